@@ -1,0 +1,72 @@
+// Package connector is what a source of rows implements. Its sub-packages hold the
+// systems (file) and the formats that FlowSQL ships with.
+//
+// A source is a set of splits. One goroutine asks a split for morsels, which is cheap and
+// fixes their order; any goroutines then decode those morsels at the same time.
+package connector
+
+import (
+	"github.com/flowsql/flowsql/internal/sqlerr"
+	"github.com/flowsql/flowsql/vector"
+	"github.com/flowsql/flowsql/vector/function"
+)
+
+// Source is an external table or stream.
+type Source interface {
+	// Columns returns the columns, declared or inferred.
+	Columns() []vector.Field
+	// EstimateRows guesses the number of rows cheaply, for ordering joins.
+	EstimateRows() int64
+	// Open starts a read. The caller closes the splits.
+	Open(scan Scan) ([]Split, error)
+}
+
+// Scan says what a read needs.
+type Scan struct {
+	Context *function.Context
+	Columns []int // Indexes into Source.Columns; batches have these, in this order.
+	// Bounds hold for every row that the query wants. A source may use them to skip data.
+	Bounds []Bound
+	// SkipErrors sets rows that cannot be decoded aside, in place of failing.
+	SkipErrors bool
+}
+
+// Bound says that a column's value compares so with a constant of the column's type.
+type Bound struct {
+	Column   int    // An index into Source.Columns.
+	Operator string // One of = < <= > >=.
+	Value    *vector.Vector
+}
+
+// Split is a partition: rows in a fixed order, with a watermark of their own.
+type Split interface {
+	// Name tells the split from its siblings, as a file's path does.
+	Name() string
+	// Next returns the next morsel without waiting: nil if there is none yet, and io.EOF at the end.
+	Next() (Morsel, error)
+	// Close frees the split, once no morsel of it is being decoded.
+	Close() error
+}
+
+// Morsel is a piece of a split, worth some thousands of rows. Decode is called at most once.
+type Morsel interface {
+	Decode() (Chunk, error)
+}
+
+// Chunk is a decoded morsel.
+type Chunk struct {
+	Batches  []*vector.Batch // Of any size.
+	Rejected []Rejection
+	// Watermark, if HasWatermark is set, is a watermark that the split itself gives after these rows.
+	Watermark    int64
+	HasWatermark bool
+}
+
+// Decode makes rows that are already in memory a Morsel.
+func (c Chunk) Decode() (Chunk, error) { return c, nil }
+
+// Rejection is a row that was set aside.
+type Rejection struct {
+	Cause *sqlerr.Error // Its Where names the row's place in the source.
+	Row   string        // The row as it was read, cut short if it is long.
+}

@@ -1,0 +1,78 @@
+package vector
+
+import "bytes"
+
+// appendUnequal appends each row i for which a[i] differs from b[ids[i]], passing over
+// those whose id is NoRow. Two NULLs are equal. With bitwise, values that are not nested
+// must also have the same representation.
+func appendUnequal(rows []uint32, a, b *Vector, ids []uint32, bitwise bool) []uint32 {
+	start := len(rows)
+	switch layout := a.typ.Layout(); {
+	case layout == Spans || layout == Records:
+		for i, id := range ids {
+			if id != NoRow {
+				rows = append(rows, uint32(i))
+			}
+		}
+	case layout == Views:
+		rows = appendUnequalViews(rows, a, b, ids)
+	case a.typ.width() == 1:
+		rows = appendUnequalBits[uint8](rows, a, b, ids)
+	case a.typ.width() == 2:
+		rows = appendUnequalBits[uint16](rows, a, b, ids)
+	case a.typ.width() == 4:
+		rows = appendUnequalBits[uint32](rows, a, b, ids)
+	case a.typ.width() == 8:
+		rows = appendUnequalBits[uint64](rows, a, b, ids)
+	case a.typ.width() == 16:
+		rows = appendUnequalBits[[2]uint64](rows, a, b, ids)
+	default:
+		rows = appendUnequalBits[[3]uint64](rows, a, b, ids)
+	}
+	if len(rows) == start {
+		return rows
+	}
+
+	// Different bits may still be equal values: two NULLs, or 1.0 and 1.00.
+	compare, suspects := Compare(a, b, Order{}), rows[start:]
+	bitwise = bitwise && a.children == nil
+	rows = rows[:start]
+	for _, row := range suspects {
+		if bitwise && !a.IsNull(int(row)) || compare(int(row), int(ids[row])) != 0 {
+			rows = append(rows, row)
+		}
+	}
+	if len(rows) == 0 {
+		return nil
+	}
+	return rows
+}
+
+func appendUnequalBits[T comparable](rows []uint32, a, b *Vector, ids []uint32) []uint32 {
+	x, y := reinterpret[T](a.data)[:len(ids)], reinterpret[T](b.data)
+	nullable := a.valid != nil || b.valid != nil
+	for i, id := range ids {
+		if id != NoRow && (x[i] != y[id] || nullable && a.valid.IsValid(i) != b.valid.IsValid(int(id))) {
+			rows = append(rows, uint32(i))
+		}
+	}
+	return rows
+}
+
+func appendUnequalViews(rows []uint32, a, b *Vector, ids []uint32) []uint32 {
+	x, y := Values[View](a)[:len(ids)], Values[View](b)
+	nullable := a.valid != nil || b.valid != nil
+	for i, id := range ids {
+		if id == NoRow {
+			continue
+		}
+		equal := x[i] == y[id]
+		if x[i].size > MaxInline {
+			equal = bytes.Equal(x[i].Bytes(a.buffers), y[id].Bytes(b.buffers))
+		}
+		if !equal || nullable && a.valid.IsValid(i) != b.valid.IsValid(int(id)) {
+			rows = append(rows, uint32(i))
+		}
+	}
+	return rows
+}

@@ -1,0 +1,203 @@
+package vector
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Kind is a SQL type without its modifiers.
+type Kind uint8
+
+// The kinds, each with the Go type of its values.
+const (
+	Unknown     Kind = iota // View: a quoted literal or a NULL that has not been given a type yet
+	Bool                    // bool
+	Int2                    // int16
+	Int4                    // int32
+	Int8                    // int64
+	Float4                  // float32
+	Float8                  // float64
+	Numeric                 // int64 in units of 10^-Scale if Type.IsNarrow, else decimal.Decimal
+	Text                    // View of valid UTF-8
+	Varchar                 // View of valid UTF-8
+	Char                    // View, padded with spaces, which comparisons ignore
+	Bytea                   // View
+	Date                    // int32: days since 1970-01-01; the extremes are the infinities
+	Time                    // int64: microseconds since midnight
+	Timestamp               // int64: microseconds since 1970-01-01; the extremes are the infinities
+	TimestampTZ             // int64: the same, in UTC
+	Interval                // datetime.Interval
+	UUID                    // [16]byte
+	JSON                    // View of the text as it was given
+	JSONB                   // View of the text that PostgreSQL would print
+	Array                   // Span of rows in the one child
+	Record                  // no values of its own; a child for each field
+)
+
+// MaxNarrowDigits is the greatest precision of a numeric that is held in an int64.
+const MaxNarrowDigits = 18
+
+// Type is a SQL type. It is immutable; compare two with Equal.
+type Type struct {
+	Kind Kind
+	// Size is the n of varchar(n) and char(n), or the p of numeric(p,s). For the time
+	// kinds it is 1 when a precision was declared. Zero means unconstrained.
+	Size int32
+	// Scale is the s of numeric(p,s), or the declared digits of a time kind's fraction.
+	Scale int32
+	// Fields are a record's fields, or an array's one unnamed element.
+	Fields []Field
+}
+
+// Field is a name with a type: a column of a relation, or a field of a record.
+type Field struct {
+	Name string
+	Type Type
+}
+
+// Type returns the unconstrained type of a kind that is not nested.
+func (k Kind) Type() Type { return Type{Kind: k} }
+
+// NumericOf returns numeric(precision, scale).
+func NumericOf(precision, scale int) Type {
+	return Type{Kind: Numeric, Size: int32(precision), Scale: int32(scale)}
+}
+
+// ArrayOf returns the type of arrays of element. An array of arrays stands for two dimensions.
+func ArrayOf(element Type) Type { return Type{Kind: Array, Fields: []Field{{Type: element}}} }
+
+// RecordOf returns the type of records with these fields.
+func RecordOf(fields []Field) Type { return Type{Kind: Record, Fields: fields} }
+
+// Element returns the type of an array's elements.
+func (t Type) Element() Type { return t.Fields[0].Type }
+
+// Equal reports whether the types are the same, modifiers included and field names left aside.
+func (t Type) Equal(other Type) bool {
+	return t.Kind == other.Kind && t.Size == other.Size && t.Scale == other.Scale &&
+		slices.EqualFunc(t.Fields, other.Fields, func(a, b Field) bool { return a.Type.Equal(b.Type) })
+}
+
+// Unconstrained returns the type without its modifiers, at any depth.
+func (t Type) Unconstrained() Type {
+	plain := Type{Kind: t.Kind, Fields: slices.Clone(t.Fields)}
+	for i := range plain.Fields {
+		plain.Fields[i].Type = plain.Fields[i].Type.Unconstrained()
+	}
+	return plain
+}
+
+// IsNarrow reports whether t is a numeric that is held in an int64.
+func (t Type) IsNarrow() bool { return t.Kind == Numeric && t.Size > 0 && t.Size <= MaxNarrowDigits }
+
+// IsInteger reports whether k is smallint, integer or bigint.
+func (k Kind) IsInteger() bool { return k == Int2 || k == Int4 || k == Int8 }
+
+// IsNumber reports whether k is an integer, a float or numeric.
+func (k Kind) IsNumber() bool { return k >= Int2 && k <= Numeric }
+
+// IsString reports whether k is text, varchar or char.
+func (k Kind) IsString() bool { return k == Text || k == Varchar || k == Char }
+
+// IsTimestamp reports whether k is timestamp, with or without time zone.
+func (k Kind) IsTimestamp() bool { return k == Timestamp || k == TimestampTZ }
+
+// IsOrdered reports whether values of t can be compared, sorted and grouped.
+func (t Type) IsOrdered() bool {
+	return t.Kind != JSON && !slices.ContainsFunc(t.Fields, func(f Field) bool { return !f.Type.IsOrdered() })
+}
+
+// kindFacts holds what PostgreSQL calls and numbers each kind.
+var kindFacts = [...]struct {
+	internalName, name string
+	oid, arrayOID      uint32
+}{
+	Unknown:     {"unknown", "unknown", 705, 1009},
+	Bool:        {"bool", "boolean", 16, 1000},
+	Int2:        {"int2", "smallint", 21, 1005},
+	Int4:        {"int4", "integer", 23, 1007},
+	Int8:        {"int8", "bigint", 20, 1016},
+	Float4:      {"float4", "real", 700, 1021},
+	Float8:      {"float8", "double precision", 701, 1022},
+	Numeric:     {"numeric", "numeric", 1700, 1231},
+	Text:        {"text", "text", 25, 1009},
+	Varchar:     {"varchar", "character varying", 1043, 1015},
+	Char:        {"bpchar", "character", 1042, 1014},
+	Bytea:       {"bytea", "bytea", 17, 1001},
+	Date:        {"date", "date", 1082, 1182},
+	Time:        {"time", "time without time zone", 1083, 1183},
+	Timestamp:   {"timestamp", "timestamp without time zone", 1114, 1115},
+	TimestampTZ: {"timestamptz", "timestamp with time zone", 1184, 1185},
+	Interval:    {"interval", "interval", 1186, 1187},
+	UUID:        {"uuid", "uuid", 2950, 2951},
+	JSON:        {"json", "json", 114, 199},
+	JSONB:       {"jsonb", "jsonb", 3802, 3807},
+	Array:       {"anyarray", "anyarray", 2277, 2277},
+	Record:      {"record", "record", 2249, 2287},
+}
+
+// String returns the kind's name in SQL, such as "double precision".
+func (k Kind) String() string { return kindFacts[k].name }
+
+// InternalName returns the kind's name in PostgreSQL's catalog, such as "float8".
+func (k Kind) InternalName() string { return kindFacts[k].internalName }
+
+// KindNamed finds a kind that is not nested by its internal name.
+func KindNamed(internalName string) (Kind, bool) {
+	for k := range Array {
+		if k.InternalName() == internalName {
+			return k, true
+		}
+	}
+	return Unknown, false
+}
+
+// OID returns PostgreSQL's number for the type.
+func (t Type) OID() uint32 {
+	if t.Kind != Array {
+		return kindFacts[t.Kind].oid
+	}
+	for t.Kind == Array {
+		t = t.Element()
+	}
+	return kindFacts[t.Kind].arrayOID
+}
+
+// TypeOfOID is the inverse of Type.OID, for all types but records.
+func TypeOfOID(oid uint32) (Type, bool) {
+	for k := Bool; k < Array; k++ {
+		switch oid {
+		case kindFacts[k].oid:
+			return k.Type(), true
+		case kindFacts[k].arrayOID:
+			return ArrayOf(k.Type()), true
+		}
+	}
+	return Type{}, oid == kindFacts[Unknown].oid
+}
+
+// Name returns the type's name without modifiers, as error messages and pg_typeof give it.
+func (t Type) Name() string { return t.Unconstrained().String() }
+
+// String returns the type as it would be declared.
+func (t Type) String() string {
+	switch {
+	case t.Kind == Array && t.Element().Kind == Array:
+		return t.Element().String()
+	case t.Kind == Array:
+		return t.Element().String() + "[]"
+	case t.Size == 0:
+		return t.Kind.String()
+	case t.Kind == Numeric:
+		return fmt.Sprintf("numeric(%d,%d)", t.Size, t.Scale)
+	case t.Kind.IsString():
+		return fmt.Sprintf("%s(%d)", t.Kind, t.Size)
+	case t.Kind == Time:
+		return fmt.Sprintf("time(%d) without time zone", t.Scale)
+	case t.Kind == Timestamp:
+		return fmt.Sprintf("timestamp(%d) without time zone", t.Scale)
+	case t.Kind == TimestampTZ:
+		return fmt.Sprintf("timestamp(%d) with time zone", t.Scale)
+	}
+	return fmt.Sprintf("%s(%d)", t.Kind, t.Scale)
+}
