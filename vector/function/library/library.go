@@ -1,0 +1,19 @@
+// Package library puts every built-in function and operator in one registry, and makes their manual.
+// Everything here is safe for concurrent use.
+package library
+
+import (
+	"sync"
+
+	"github.com/flowsql/flowsql/vector/function"
+)
+
+// families lists the built-in functions. An earlier one wins where two define the same signature.
+func families() [][]function.Function {
+	return [][]function.Function{}
+}
+
+var registry = sync.OnceValue(func() *function.Registry { return function.NewRegistry(families()...) })
+
+// Registry returns the built-in functions. It is filled on the first call.
+func Registry() *function.Registry { return registry() }
