@@ -1,0 +1,173 @@
+package file
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/flowsql/flowsql/internal/sqlerr"
+)
+
+// Access says which files SQL may touch. The zero value allows none.
+type Access struct {
+	dir      string
+	tree     tree
+	confined bool
+}
+
+// tree is what os.Root and the whole file system have in common.
+type tree interface {
+	OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error)
+	Stat(name string) (fs.FileInfo, error)
+	Rename(from, to string) error
+	Remove(name string) error
+	Glob(pattern string) ([]string, error)
+}
+
+// Anywhere allows every file. Relative paths start at dir, or at the working directory if it is empty.
+func Anywhere(dir string) Access { return Access{dir: dir, tree: openTree(dir)} }
+
+// Under allows only the files below dir, where relative paths start.
+// No path leaves it, whether by "..", by being absolute or through a link.
+func Under(dir string) (Access, error) {
+	absolute, err := filepath.Abs(dir)
+	if err != nil {
+		return Access{}, describe(err, "open directory", dir)
+	}
+	root, err := os.OpenRoot(absolute)
+	if err != nil {
+		return Access{}, describe(err, "open directory", dir)
+	}
+	return Access{dir: absolute, tree: rootedTree{root}, confined: true}, nil
+}
+
+// Nowhere allows no file.
+func Nowhere() Access { return Access{} }
+
+// Open opens a file for reading.
+func (a Access) Open(path string) (*os.File, error) {
+	name, err := a.resolve(path)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := a.tree.Stat(name); err == nil && info.IsDir() {
+		return nil, isDirectory(path)
+	}
+	f, err := a.tree.OpenFile(name, os.O_RDONLY, 0)
+	if err != nil {
+		return nil, a.describe(err, "open file", path)
+	}
+	return f, nil
+}
+
+// Glob returns the files that a path or a pattern names, in sorted order. There is at least one.
+// As in a shell, a wildcard does not match the dot that starts a hidden file's name.
+func (a Access) Glob(pattern string) ([]string, error) {
+	name, err := a.resolve(pattern)
+	if err != nil {
+		return nil, err
+	}
+	info, err := a.tree.Stat(name)
+	switch {
+	case err == nil && info.IsDir():
+		return nil, isDirectory(pattern).WithHint("To read the files in it, use a pattern such as '%s'.", filepath.Join(pattern, "*"))
+	case err == nil:
+		return []string{pattern}, nil
+	case a.escapes(err) || !strings.ContainsAny(pattern, "*?["):
+		return nil, a.describe(err, "open file", pattern)
+	case strings.Contains(pattern, "**"):
+		return nil, sqlerr.Unsupported("the wildcard **").WithHint("Use a * for each level of directories.")
+	}
+	matches, err := a.tree.Glob(name)
+	if err != nil {
+		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "invalid file pattern %q", pattern)
+	}
+	matches = slices.DeleteFunc(matches, func(match string) bool {
+		info, err := a.tree.Stat(match)
+		return err == nil && info.IsDir() || isHidden(match) && !isHidden(name)
+	})
+	if len(matches) == 0 {
+		return nil, sqlerr.New(sqlerr.UndefinedFile, "no file matches %q", pattern)
+	}
+	slices.Sort(matches)
+	return matches, nil
+}
+
+func (a Access) stat(path string) (fs.FileInfo, error) {
+	name, err := a.resolve(path)
+	if err != nil {
+		return nil, err
+	}
+	info, err := a.tree.Stat(name)
+	if err != nil {
+		return nil, a.describe(err, "open file", path)
+	}
+	return info, nil
+}
+
+// resolve returns the name by which the tree knows a path.
+func (a Access) resolve(path string) (string, error) {
+	switch {
+	case a.tree == nil:
+		return "", sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied for file %q", path).
+			WithHint("Start the server with --files DIR to let SQL use the files under DIR.")
+	case strings.Contains(path, "://"):
+		return "", sqlerr.Unsupported("object storage, or any other URL,").WithHint("Copy %q to a local file.", path)
+	case path == "":
+		return "", sqlerr.New(sqlerr.InvalidParameterValue, "the path of a file cannot be empty")
+	case !a.confined:
+		return path, nil
+	}
+	name := path
+	if filepath.IsAbs(path) {
+		name, _ = filepath.Rel(a.dir, path) // On failure the name is empty, which is not local.
+	}
+	if !filepath.IsLocal(name) {
+		return "", outside(path)
+	}
+	return name, nil
+}
+
+// escapes recognizes os.Root's refusal, which is its only error that does not come from the system.
+func (a Access) escapes(err error) bool {
+	_, fromSystem := errors.AsType[syscall.Errno](err)
+	return a.confined && !fromSystem
+}
+
+func (a Access) describe(err error, action, path string) error {
+	if a.escapes(err) {
+		return outside(path)
+	}
+	return describe(err, action, path)
+}
+
+func describe(err error, action, path string) error {
+	code := sqlerr.IOError
+	switch {
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
+		code = sqlerr.UndefinedFile
+	case errors.Is(err, fs.ErrPermission):
+		code = sqlerr.InsufficientPrivilege
+	case errors.Is(err, syscall.ENOSPC):
+		code = sqlerr.DiskFull
+	}
+	if cause := errors.Unwrap(err); cause != nil {
+		err = cause // The wrapper would repeat the path, and show where the directory is.
+	}
+	return sqlerr.New(code, "could not %s %q: %v", action, path, err)
+}
+
+func outside(path string) error {
+	return sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied for file %q", path).
+		WithHint("SQL can use only the files under the directory given by --files.")
+}
+
+func isDirectory(path string) *sqlerr.Error {
+	return sqlerr.New(sqlerr.WrongObjectType, "%q is a directory", path)
+}
+
+func isHidden(path string) bool { return strings.HasPrefix(filepath.Base(path), ".") }

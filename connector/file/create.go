@@ -1,0 +1,96 @@
+package file
+
+import (
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Output is a file being written. Readers see none of it until Commit, and then all of it.
+type Output struct {
+	file      *os.File
+	tree      tree
+	path      string // As the user gave it.
+	name      string
+	temporary string // Empty for a device or a pipe, which is written in place.
+	ended     bool
+}
+
+// Create starts a file that will replace whatever is at path. End it with Commit or Abort.
+func (a Access) Create(path string) (*Output, error) {
+	name, err := a.resolve(path)
+	if err != nil {
+		return nil, err
+	}
+	out := &Output{tree: a.tree, path: path, name: name}
+	switch old, statErr := a.tree.Stat(name); {
+	case errors.Is(statErr, fs.ErrNotExist):
+		err = out.startTemporary(0o666)
+	case statErr != nil:
+		err = statErr
+	case old.IsDir():
+		return nil, isDirectory(path)
+	case old.Mode().IsRegular():
+		err = out.startTemporary(old.Mode().Perm())
+	default:
+		out.file, err = a.tree.OpenFile(name, os.O_WRONLY, 0)
+	}
+	if err != nil {
+		return nil, a.describe(err, "create file", path)
+	}
+	return out, nil
+}
+
+func (o *Output) startTemporary(mode fs.FileMode) (err error) {
+	dir, _ := filepath.Split(o.name)
+	o.temporary = dir + ".flowsql-" + rand.Text() // Hidden, so that no pattern matches it.
+	o.file, err = o.tree.OpenFile(o.temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	return err
+}
+
+// Write adds bytes to the file, without buffering.
+func (o *Output) Write(p []byte) (int, error) {
+	n, err := o.file.Write(p)
+	if err != nil {
+		return n, describe(err, "write to file", o.path)
+	}
+	return n, nil
+}
+
+// Commit puts the file in place. If it fails, what was at the path stays.
+func (o *Output) Commit() error {
+	defer o.Abort()
+	if err := o.publish(); err != nil {
+		return describe(err, "write to file", o.path)
+	}
+	o.ended = true
+	return nil
+}
+
+func (o *Output) publish() error {
+	if o.temporary == "" {
+		return o.file.Close()
+	}
+	if err := o.file.Sync(); err != nil {
+		return err
+	}
+	if err := o.file.Close(); err != nil {
+		return err
+	}
+	return o.tree.Rename(o.temporary, o.name)
+}
+
+// Abort discards the file. After Commit it does nothing, so it may be deferred.
+func (o *Output) Abort() {
+	if o.ended {
+		return
+	}
+	o.ended = true
+	// The caller is already reporting whatever made it give up.
+	_ = o.file.Close()
+	if o.temporary != "" {
+		_ = o.tree.Remove(o.temporary)
+	}
+}

@@ -1,0 +1,49 @@
+package file
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// rootedTree is the files below one directory.
+type rootedTree struct{ *os.Root }
+
+func (t rootedTree) Glob(pattern string) ([]string, error) {
+	return fs.Glob(t.FS(), filepath.ToSlash(filepath.Clean(pattern)))
+}
+
+// openTree is the whole file system, with the directory at which relative paths start.
+type openTree string
+
+func (t openTree) locate(name string) string {
+	if filepath.IsAbs(name) || t == "" {
+		return name
+	}
+	return filepath.Join(string(t), name)
+}
+
+func (t openTree) OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error) {
+	return os.OpenFile(t.locate(name), flag, perm)
+}
+
+func (t openTree) Stat(name string) (fs.FileInfo, error) { return os.Stat(t.locate(name)) }
+func (t openTree) Rename(from, to string) error          { return os.Rename(t.locate(from), t.locate(to)) }
+func (t openTree) Remove(name string) error              { return os.Remove(t.locate(name)) }
+
+// wildcardQuoter keeps the name of the starting directory from being taken for a pattern.
+var wildcardQuoter = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
+
+func (t openTree) Glob(pattern string) ([]string, error) {
+	matches, err := filepath.Glob(openTree(wildcardQuoter.Replace(string(t))).locate(pattern))
+	if filepath.IsAbs(pattern) || t == "" {
+		return matches, err
+	}
+	for i, match := range matches {
+		if matches[i], err = filepath.Rel(string(t), match); err != nil {
+			break
+		}
+	}
+	return matches, err
+}

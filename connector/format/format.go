@@ -1,0 +1,103 @@
+// Package format finds a format by its name or by a file's extension, and makes its readers and
+// writers from the options of a WITH list or of COPY. The formats are in its sub-packages.
+//
+// Option names are in lower case. An option without a value, such as COPY's HEADER, has the
+// value "" or "true"; a list of columns is their names joined by commas, or "*".
+//
+// Nothing here is safe for concurrent use, except that morsels may be decoded at the same time.
+package format
+
+import (
+	"io"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/flowsql/flowsql/connector/internal/codec"
+	"github.com/flowsql/flowsql/internal/sqlerr"
+	"github.com/flowsql/flowsql/vector"
+)
+
+// format has the makers of one format. Each reports bad options through codec.Options.
+type format struct {
+	tableReader func(options *codec.Options) codec.Reader
+	copyReader  func(options *codec.Options, columns []vector.Field) codec.Reader
+	// A format has an encoder if its rows are lines, and otherwise a writer.
+	encoder func(options *codec.Options, columns []vector.Field, zone *time.Location) codec.RowEncoder
+	writer  func(w io.Writer, options *codec.Options, columns []vector.Field) (codec.Writer, error)
+}
+
+var formats = map[string]format{}
+
+var extensions = map[string]string{
+	".csv": "csv", ".tsv": "csv",
+	".json": "json", ".jsonl": "json", ".ndjson": "json",
+	".parquet": "parquet",
+	".arrow":   "arrow", ".arrows": "arrow", ".feather": "arrow", ".ipc": "arrow",
+	".txt": "text", ".log": "text",
+}
+
+var compressedExtensions = []string{".gz", ".zst", ".bz2", ".xz", ".lz4", ".zip"}
+
+func extensionOf(path string) string { return strings.ToLower(filepath.Ext(path)) }
+
+// ForPath returns the options of a COPY to or from a file, with the format that the file's
+// extension implies if they name none. It leaves the given map as it is.
+func ForPath(path string, options map[string]string) (map[string]string, error) {
+	completed := map[string]string{}
+	extension := extensionOf(path)
+	if _, named := options["format"]; !named && extensions[extension] != "" {
+		completed["format"] = extensions[extension]
+		if extension == ".tsv" {
+			completed["delimiter"] = "\t"
+		}
+	}
+	maps.Copy(completed, options)
+	return completed, refuseCompressed(path)
+}
+
+// NewFileReader returns the reader of an external table's files, given the path of one.
+// It serves the connectors, and is the last to read their options.
+func NewFileReader(path string, options *codec.Options) (codec.Reader, error) {
+	if err := refuseCompressed(path); err != nil {
+		return nil, err
+	}
+	implied := extensions[extensionOf(path)]
+	if implied == "" && !options.Has("format") {
+		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "cannot tell the format of %q from its name", path).
+			WithHint("Add the option format, which is one of %s.", strings.Join(names(), ", "))
+	}
+	f, err := find(options, implied)
+	if err != nil {
+		return nil, err
+	}
+	if options.Has("compression") {
+		return nil, sqlerr.Unsupported("the option compression for reading")
+	}
+	reader := f.tableReader(options)
+	return reader, options.Finish()
+}
+
+func find(options *codec.Options, fallback string) (format, error) {
+	name := strings.ToLower(options.String("format", fallback))
+	f, found := formats[name]
+	switch {
+	case found:
+		return f, nil
+	case name == "binary" || name == "avro":
+		return f, sqlerr.Unsupported("the %s format", name).WithHint("Use one of %s.", strings.Join(names(), ", "))
+	}
+	return f, sqlerr.New(sqlerr.InvalidParameterValue, "format %q not recognized", name).
+		WithHint("Use one of %s.", strings.Join(names(), ", ")).Suggest(name, names())
+}
+
+func names() []string { return slices.Sorted(maps.Keys(formats)) }
+
+func refuseCompressed(path string) error {
+	if slices.Contains(compressedExtensions, extensionOf(path)) {
+		return sqlerr.Unsupported("a compressed file such as %q", path).WithHint("Use a plain file, or Parquet.")
+	}
+	return nil
+}

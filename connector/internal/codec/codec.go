@@ -1,0 +1,128 @@
+// Package codec is what a format implements, so that any system can read or write any format.
+//
+// A Reader is immutable and safe for concurrent use. Morsels, Options, a RowEncoder and a
+// Writer each belong to one goroutine.
+package codec
+
+import (
+	"io"
+	"strings"
+	"time"
+
+	"github.com/flowsql/flowsql/connector"
+	"github.com/flowsql/flowsql/internal/sqlerr"
+	"github.com/flowsql/flowsql/vector"
+)
+
+// Input is the bytes of one split: a File, which can be read anywhere, or else a Stream.
+type Input struct {
+	Name   string // What messages call it.
+	File   *io.SectionReader
+	Stream io.Reader
+}
+
+// FileInput returns the input made of the first size bytes of r.
+func FileInput(name string, r io.ReaderAt, size int64) Input {
+	return Input{Name: name, File: io.NewSectionReader(r, 0, size)}
+}
+
+// FromStart returns a reader of all the bytes. For a stream it may be called only once.
+func (in Input) FromStart() io.Reader {
+	if in.File == nil {
+		return in.Stream
+	}
+	return io.NewSectionReader(in.File, 0, in.File.Size())
+}
+
+// Request is a scan with the columns of the source that it refers to.
+type Request struct {
+	connector.Scan
+	Fields   []vector.Field
+	Inferred bool // The fields came from Reader.Infer.
+	Zone     *time.Location
+}
+
+// NewRequest completes a scan.
+func NewRequest(scan connector.Scan, fields []vector.Field, inferred bool) Request {
+	request := Request{Scan: scan, Fields: fields, Inferred: inferred, Zone: time.UTC}
+	if scan.Context != nil {
+		request.Zone = scan.Context.Zone
+	}
+	return request
+}
+
+// Reader is a format with its options.
+type Reader interface {
+	// Infer finds the columns of one or more files.
+	Infer(files []Input) ([]vector.Field, error)
+	// EstimateRows guesses the rows of a file cheaply. It gives 0 if it cannot.
+	EstimateRows(file Input) int64
+	// Open starts a read.
+	Open(in Input, request Request) (Morsels, error)
+}
+
+// Morsels hands out the pieces of one input in order, and then io.EOF.
+type Morsels interface {
+	Next() (connector.Morsel, error)
+}
+
+// MorselFunc is a function that serves as a morsel.
+type MorselFunc func() (connector.Chunk, error)
+
+// Decode calls the function.
+func (f MorselFunc) Decode() (connector.Chunk, error) { return f() }
+
+// MorselsFunc is a function that serves as Morsels.
+type MorselsFunc func() (connector.Morsel, error)
+
+// Next calls the function.
+func (f MorselsFunc) Next() (connector.Morsel, error) { return f() }
+
+// RowEncoder is a format that writes each row as a line.
+type RowEncoder interface {
+	// Header returns the line that precedes the rows, or nil.
+	Header() []byte
+	// Bind returns the function that appends a row of the batch, with its line break.
+	Bind(batch *vector.Batch) func(dst []byte, row int) []byte
+}
+
+// Writer writes a whole file.
+type Writer interface {
+	// Write adds a batch's rows. Their weights are ignored.
+	Write(batch *vector.Batch) error
+	// Close completes the file. It does not close what the file is written to.
+	Close() error
+}
+
+// FindName returns the index of the name that equals wanted, or else of the
+// first that equals it but for case. It returns -1 if there is neither.
+func FindName(names []string, wanted string) int {
+	found := -1
+	for i, name := range names {
+		if name == wanted {
+			return i
+		}
+		if found < 0 && strings.EqualFold(name, wanted) {
+			found = i
+		}
+	}
+	return found
+}
+
+// Names returns the names of the fields.
+func Names(fields []vector.Field) []string {
+	names := make([]string, len(fields))
+	for i, field := range fields {
+		names[i] = field.Name
+	}
+	return names
+}
+
+// MaxColumns is the most columns that a file may give a table, as in PostgreSQL.
+const MaxColumns = 1600
+
+// TooManyColumns is the error for a file with more than MaxColumns.
+func TooManyColumns(in Input) error {
+	return sqlerr.New(sqlerr.TooManyColumns, "tables can have at most %d columns", MaxColumns).
+		WithHint("Declare the columns that you need.").In("%s", in.Name)
+}
