@@ -1,0 +1,80 @@
+package storage
+
+import (
+	"slices"
+
+	"github.com/flowsql/flowsql/vector"
+)
+
+// Change is one step of what a commit does to a table. A commit's deletions come before its
+// insertions, and a row that it both inserts and deletes is in neither.
+type Change struct {
+	// Batch has all the columns of up to a few thousand rows, with weight -1 if they are deleted.
+	// It is never nil, and only lacks rows if there is a watermark.
+	Batch *vector.Batch
+	// Watermark, if HasWatermark is set, follows the rows.
+	Watermark    int64
+	HasWatermark bool
+	// Arrival is the commit's clock time.
+	Arrival int64
+}
+
+// changesRows reports whether the writes come to any Change.
+func (w *writes) changesRows() bool {
+	return !w.dropped && (len(w.deleted) > 0 || w.own.count() > 0 || len(w.timeline.events) > 0)
+}
+
+// changes lists the writes. Only here are the values of deleted rows read.
+func (w *writes) changes(now int64) []Change {
+	var changes []Change
+	for rows := range slices.Chunk(w.deleted, vector.DefaultBatchSize) {
+		batch := gather(w.base.types, allColumns(w.base.types), len(rows), w.base.runs(rows))
+		changes = append(changes, Change{Batch: batch.WithWeight(-1), Arrival: now})
+	}
+	return w.appendInsertions(changes, now)
+}
+
+func (w *writes) appendInsertions(changes []Change, now int64) []Change {
+	if !w.base.spec.Stream {
+		for g := range w.own.between(0, w.own.end) {
+			if batch := w.own.live(g); batch.Rows > 0 {
+				changes = append(changes, Change{Batch: batch, Arrival: now})
+			}
+		}
+		return changes
+	}
+	for p := range w.timeline.pieces(&w.own, true) {
+		batch := p.rows().batch
+		if p.stamped {
+			batch = stamp(batch, w.base.spec.ArrivalColumn, now)
+		}
+		changes = append(changes, Change{Batch: batch, Watermark: p.watermark, HasWatermark: p.hasWatermark, Arrival: now})
+	}
+	return changes
+}
+
+// result returns the table with the writes in it. This adds to the tail and the indexes
+// that the latest snapshot shares, so the result must be the next to be published.
+func (w *writes) result(now int64) *table {
+	t := new(w.base)
+	t.commits++
+	if w.rekeyed {
+		t.keyChanges++
+	}
+	if t.end == 0 && !t.spec.Stream && w.own.deleted.count == 0 {
+		t.rowSet = w.own // Loading an empty table need not index its rows twice.
+		return t
+	}
+	t.compactIfWasteful()
+	t.reserve(w.own.count())
+	for _, change := range w.appendInsertions(nil, now) {
+		if t.spec.Stream && change.Batch.Rows > 0 {
+			t.timeline.record(event{at: t.end, arrival: now})
+		}
+		t.add(change.Batch)
+		if change.HasWatermark {
+			t.timeline.record(event{at: t.end, arrival: now, watermark: change.Watermark, hasWatermark: true})
+		}
+	}
+	return t
+}

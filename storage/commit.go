@@ -1,0 +1,189 @@
+package storage
+
+import (
+	"slices"
+	"time"
+
+	"github.com/flowsql/flowsql/internal/sqlerr"
+	"github.com/flowsql/flowsql/vector"
+)
+
+// CommitOptions is what the engine does within a commit. Both functions run under the sequencer's
+// lock, so they must not call Txn.Commit, Store.Expire or Subscription.TakeAt.
+type CommitOptions struct {
+	// Clock gives the commit's time. Nil stands for the system's clock.
+	Clock func() int64
+	// Derive, unless it is nil, may add to a commit that can no longer fail by conflict.
+	// It may read the transaction, but not write to it. If it fails or panics, nothing is committed.
+	Derive func(*Commit) error
+}
+
+// Commit is a commit in the making. It is valid during Derive, for one goroutine at a time.
+type Commit struct {
+	now    int64
+	head   *snapshot
+	tables tree[TableID, *writes] // On top of head.
+	listed map[TableID][]Change   // What Changes has returned, while it holds.
+	undo   unlinked               // What Apply has done to indexes that head shares.
+}
+
+// Commit ends the transaction. If it returns nil, the transaction's writes and those of Derive have
+// become visible, all at once. It fails with 40001, or a *Duplicate, if they conflict with a later commit.
+// Derive runs even if there are no writes.
+func (t *Txn) Commit(options CommitOptions) error {
+	if t.snapshot == nil {
+		return sqlerr.Bug("the transaction has ended")
+	}
+	defer t.Rollback()
+	if options.Derive == nil && t.state.keys.isEmpty() && t.state.tables.isEmpty() {
+		return nil
+	}
+	t.store.sequencer.Lock()
+	defer t.store.sequencer.Unlock()
+
+	c := &Commit{head: t.store.head.Load(), tables: t.state.tables}
+	if err := c.validate(t); err != nil {
+		return err
+	}
+	if options.Clock != nil {
+		c.now = options.Clock()
+	} else {
+		c.now = time.Now().UnixMicro()
+	}
+	if options.Derive != nil {
+		defer func() { c.undo.restore() }()
+		if err := options.Derive(c); err != nil {
+			return err
+		}
+		c.undo = nil
+	}
+	t.store.publish(c.nextSnapshot(t), c)
+	return nil
+}
+
+// validate checks the transaction against the commits since its snapshot, and moves its writes on top of them.
+func (c *Commit) validate(t *Txn) error {
+	for key := range t.state.keys.all() {
+		if c.head.entries.get(key) != t.snapshot.entries.get(key) {
+			return errConflict("Another transaction changed a definition that this one uses.")
+		}
+	}
+	for id, w := range t.state.tables.all() {
+		moved, err := w.rebase(id, c.head.tables.get(id))
+		if err != nil {
+			return err
+		}
+		if !w.written {
+			c.tables = c.tables.without(id)
+		} else if moved != w {
+			c.tables = c.tables.with(id, moved)
+		}
+	}
+	return nil
+}
+
+// nextSnapshot makes the commit's writes. It is the point of no return.
+func (c *Commit) nextSnapshot(t *Txn) *snapshot {
+	next := *c.head
+	for key, isWritten := range t.state.keys.all() {
+		if e := t.state.entries.get(key); isWritten && e != nil {
+			next.entries = next.entries.with(key, e)
+		} else if isWritten {
+			next.entries = next.entries.without(key)
+		}
+	}
+	for id, w := range c.tables.all() {
+		if w.dropped {
+			next.tables, next.expiring = next.tables.without(id), next.expiring.without(id)
+			continue
+		}
+		next.tables = next.tables.with(id, w.result(c.now))
+		if spec := w.base.spec; w.origin == nil && spec.Stream && spec.Retention > 0 {
+			next.expiring = next.expiring.with(id, struct{}{})
+		}
+	}
+	return &next
+}
+
+// Now returns the commit's clock time.
+func (c *Commit) Now() int64 { return c.now }
+
+// Tables returns the tables that have changes so far, in ascending order. Dropped ones have none.
+func (c *Commit) Tables() []TableID {
+	var ids []TableID
+	for id, w := range c.tables.all() {
+		if w.changesRows() {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// Exists reports whether the table will be there after the commit.
+func (c *Commit) Exists(id TableID) bool {
+	base, _ := findTable(c.head, c.tables, id)
+	return base != nil
+}
+
+// Changes returns all that the transaction and Apply have done to a table so far.
+// The list stays as it is, also after the commit, and must not be changed.
+func (c *Commit) Changes(id TableID) []Change {
+	w := c.tables.get(id)
+	if w == nil || !w.changesRows() {
+		return nil
+	}
+	if c.listed == nil {
+		c.listed = map[TableID][]Change{}
+	}
+	if c.listed[id] == nil {
+		c.listed[id] = slices.Clip(w.changes(c.now))
+	}
+	return c.listed[id]
+}
+
+// Apply changes a table that is kept by value. A row of weight +1 is inserted, and one of weight -1
+// deletes a row with the very same values. If there is none, Apply fails and changes nothing.
+func (c *Commit) Apply(id TableID, batch *vector.Batch) error {
+	base, w := findTable(c.head, c.tables, id)
+	switch {
+	case base == nil:
+		return errDropped()
+	case !base.spec.ByValue:
+		return sqlerr.Bug("the table is not kept by value")
+	case batch.Rows == 0:
+		return nil
+	}
+	w = editOf(base, w)
+	added, withdrawn := splitByWeight(batch)
+	if err := w.checkRoom(len(added)); err != nil {
+		return err
+	}
+	batch = conform(batch.Columns, batch.Rows, base.types)
+	before, undone := w.own, len(c.undo)
+	if len(added) > 0 {
+		w.own.add(batch.Filter(added))
+	}
+	if len(withdrawn) > 0 {
+		if err := w.withdraw(batch, withdrawn, &c.undo); err != nil {
+			c.undo[undone:].restore()
+			c.undo = c.undo[:undone]
+			before.resume(&w.own)
+			return err
+		}
+	}
+	c.tables = c.tables.with(id, w)
+	delete(c.listed, id)
+	return nil
+}
+
+func splitByWeight(batch *vector.Batch) (added, withdrawn []uint32) {
+	added = make([]uint32, 0, batch.Rows)
+	for i := range batch.Rows {
+		if batch.Weight(i) > 0 {
+			added = append(added, uint32(i))
+		} else {
+			withdrawn = append(withdrawn, uint32(i))
+		}
+	}
+	return added, withdrawn
+}

@@ -1,0 +1,108 @@
+// Package storage keeps tables, streams and catalog entries in memory, under snapshot isolation.
+//
+// A snapshot is an immutable value: trees that share their unchanged nodes, over immutable
+// column segments with deletion marks. Taking one reads a pointer, and the collector frees
+// what no snapshot refers to. A transaction buffers its writes and commits through one
+// sequencer, which checks them against later commits, lets the engine derive more changes
+// from them, publishes the next snapshot and feeds the subscriptions.
+//
+//	txn := store.Begin()
+//	defer txn.Rollback()
+//	if err := txn.Insert(id, batch); err != nil {
+//		return err
+//	}
+//	return txn.Commit(storage.CommitOptions{})
+//
+// A Store, a Subscription and a Scan are safe for concurrent use, and reading never waits
+// for the sequencer. A Txn belongs to one goroutine at a time. The store keeps the batches
+// that it is given and shares those that it returns, so nobody may change either.
+//
+// Times are microseconds since the Unix epoch, on the caller's clock.
+package storage
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/flowsql/flowsql/internal/sqlerr"
+	"github.com/flowsql/flowsql/vector"
+)
+
+// TableID names a table or stream. It is never zero and never used twice.
+type TableID uint64
+
+// Spec describes a table or stream.
+type Spec struct {
+	Types []vector.Type
+	// Unique lists the columns of each unique key. A key's index is its place in this list.
+	Unique [][]int
+	// ByValue lets Commit.Apply find rows by their values. Such a table has no unique keys and is no stream.
+	ByValue bool
+
+	// Stream makes the table append-only, with watermarks and arrival times among its rows.
+	Stream bool
+	// Retention is how long after their arrival Expire removes a stream's rows. Zero keeps them.
+	Retention int64
+	// ArrivalColumn, if HasArrivalColumn is set, is the timestamp column of a stream that InsertStamped fills.
+	ArrivalColumn    int
+	HasArrivalColumn bool
+}
+
+// Duplicate is the error for a row that breaks a unique key.
+type Duplicate struct {
+	Table TableID
+	Index int           // Which of the table's unique keys.
+	Key   *vector.Batch // One row, of the key's columns.
+}
+
+func (d *Duplicate) Error() string { return d.Unwrap().Error() }
+
+// Unwrap gives the error a SQLSTATE, for a caller that has no better words for it.
+func (d *Duplicate) Unwrap() error {
+	return sqlerr.New(sqlerr.UniqueViolation, "duplicate key value violates unique constraint")
+}
+
+// Store is a database.
+type Store struct {
+	head      atomic.Pointer[snapshot]
+	sequencer sync.Mutex // Held by whoever makes the next snapshot.
+	lastID    atomic.Uint64
+
+	// feed makes publishing a snapshot and handing out its changes one step. It guards what
+	// follows, and is taken after the sequencer and before a subscription's own lock.
+	feed        sync.Mutex
+	followers   map[TableID]map[*Subscription]struct{}
+	uncommitted map[TableID]struct{} // The tables that open transactions have created.
+}
+
+// snapshot is the whole database after some commit.
+type snapshot struct {
+	entries  tree[string, *entry]
+	tables   tree[TableID, *table]
+	expiring tree[TableID, struct{}] // The streams that have a retention.
+}
+
+// entry boxes a catalog value, so that its address tells one write of a key from another.
+type entry struct{ value any }
+
+// New returns an empty store.
+func New() *Store {
+	s := &Store{followers: map[TableID]map[*Subscription]struct{}{}, uncommitted: map[TableID]struct{}{}}
+	s.head.Store(&snapshot{})
+	return s
+}
+
+// Begin starts a transaction that sees every commit so far and no later one.
+func (s *Store) Begin() *Txn {
+	head := s.head.Load()
+	return &Txn{store: s, snapshot: head, state: txnState{entries: head.entries}}
+}
+
+func errConflict(detail string) error {
+	return sqlerr.New(sqlerr.SerializationFailure, "could not serialize access due to concurrent update").
+		WithDetail("%s", detail).WithHint("The transaction might succeed if retried.")
+}
+
+func errDropped() *sqlerr.Error {
+	return sqlerr.New(sqlerr.UndefinedTable, "a relation that the query uses has been dropped")
+}

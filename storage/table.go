@@ -1,0 +1,84 @@
+package storage
+
+import (
+	"slices"
+
+	"github.com/flowsql/flowsql/internal/sqlerr"
+	"github.com/flowsql/flowsql/vector"
+)
+
+// table is a table or stream as one snapshot has it. It does not change once it is published.
+type table struct {
+	rowSet
+	spec     *Spec // Its Unique is only what the table began with; the indexes are its keys.
+	timeline timeline
+
+	// Compaction moves rows, so a transaction's deletions find theirs again by serial number:
+	// how many rows were added to the table before it.
+	serials []int64 // Of the rows that came through the last compaction, by position.
+	purged  int64   // Rows that compactions have removed. A later row's serial is its position plus this.
+
+	commits    uint64 // How many have written to the table.
+	keyChanges uint64 // How many of them added or dropped a unique key.
+}
+
+func newTable(spec Spec) *table {
+	if spec.ByValue && (spec.Stream || len(spec.Unique) > 0) {
+		panic(sqlerr.Bug("a table that is kept by value cannot be a stream or have unique keys"))
+	}
+	t := &table{spec: &spec, rowSet: rowSet{types: slices.Clone(spec.Types)}}
+	for _, columns := range spec.Unique {
+		t.indexes = append(t.indexes, newKey(t.types, columns, false).empty)
+	}
+	if spec.ByValue {
+		t.indexes = append(t.indexes, newKey(t.types, allColumns(t.types), true).empty)
+	}
+	return t
+}
+
+func (t *table) serial(row uint32) int64 {
+	if int(row) < len(t.serials) {
+		return t.serials[row]
+	}
+	return int64(row) + t.purged
+}
+
+// liveRow returns the position of the row with a serial number, unless it has been deleted.
+func (t *table) liveRow(serial int64) (uint32, bool) {
+	row, found := int(serial-t.purged), true
+	if row < len(t.serials) {
+		row, found = slices.BinarySearch(t.serials, serial)
+	}
+	return uint32(row), found && !t.deleted.has(uint32(row))
+}
+
+// compactIfWasteful rebuilds the table without its deleted rows once they outweigh the others,
+// in number or in bytes. That bounds its size, at a constant cost for each deletion.
+// Older snapshots keep the old segments and indexes for as long as they last.
+func (t *table) compactIfWasteful() {
+	const toleratedRows, toleratedBytes = 256, 64 << 10
+	if t.deleted.count > t.count()+toleratedRows ||
+		t.deletedPayload > t.payload/2+valueBytes*int(t.end)+toleratedBytes {
+		t.compact()
+	}
+}
+
+func (t *table) compact() {
+	kept, serials := t.emptied(), make([]int64, 0, t.count())
+	kept.reserve(t.count())
+	for g := range t.between(0, t.end) {
+		rows, all := t.deleted.survivors(g.from, g.to())
+		if all {
+			rows = vector.Sequence(0, g.batch.Rows)
+			kept.add(g.batch)
+		} else if len(rows) > 0 {
+			kept.addCopy(g.batch.Take(rows)) // Take alone would keep the deleted rows' strings.
+		}
+		for _, row := range rows {
+			serials = append(serials, t.serial(g.from+row))
+		}
+	}
+	t.timeline.shift(uint32(t.deleted.count))
+	t.purged += int64(t.deleted.count)
+	t.rowSet, t.serials = kept, serials
+}
