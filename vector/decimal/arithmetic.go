@@ -21,6 +21,18 @@ func Add(a, b Decimal) (Decimal, error) {
 	return FromBig(p.Add(p, q), scale)
 }
 
+// TryAdd is the usual case of Add, small enough to be inlined in a loop: it adds x to d if their
+// scales are equal and the sum is far from overflowing. Otherwise it leaves d as it is.
+func (d *Decimal) TryAdd(x Decimal) bool {
+	lo, carry := bits.Add64(d.lo, x.lo, 0)
+	hi := d.hi + x.hi + carry
+	if d.scale != x.scale || (hi+1<<62)>>63 != 0 {
+		return false
+	}
+	d.lo, d.hi = lo, hi
+	return true
+}
+
 // Sub returns a - b, at the greater of their scales.
 func Sub(a, b Decimal) (Decimal, error) { return Add(a, b.Neg()) }
 
