@@ -1,6 +1,36 @@
 package vector
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
+
+// Differences returns the rows, of n, in which two lists of flat columns would not print alike.
+func Differences(a, b []*Vector, n int) []uint32 {
+	return unequalRows(a, b, Sequence(0, n), true)
+}
+
+// unequalRows returns, in order, each row i of a that differs from row ids[i] of b.
+func unequalRows(a, b []*Vector, ids []uint32, bitwise bool) []uint32 {
+	var rows []uint32
+	for c := range a {
+		rows = appendUnequal(rows, a[c], b[c], ids, bitwise)
+	}
+	if len(rows) > len(ids)/8 {
+		return distinctBelow(rows, len(ids))
+	}
+	slices.Sort(rows)
+	return slices.Compact(rows)
+}
+
+// distinctBelow sorts many rows below n and drops repeats, in linear time.
+func distinctBelow(rows []uint32, n int) []uint32 {
+	seen := make([]bool, n)
+	for _, row := range rows {
+		seen[row] = true
+	}
+	return TrueRows(Of(Bool.Type(), seen, nil), n)
+}
 
 // appendUnequal appends each row i for which a[i] differs from b[ids[i]], passing over
 // those whose id is NoRow. Two NULLs are equal. With bitwise, values that are not nested
@@ -34,16 +64,16 @@ func appendUnequal(rows []uint32, a, b *Vector, ids []uint32, bitwise bool) []ui
 	}
 
 	// Different bits may still be equal values: two NULLs, or 1.0 and 1.00.
-	compare, suspects := Compare(a, b, Order{}), rows[start:]
 	bitwise = bitwise && a.children == nil
+	if bitwise && a.valid == nil {
+		return rows
+	}
+	compare, suspects := Compare(a, b, Order{}), rows[start:]
 	rows = rows[:start]
 	for _, row := range suspects {
 		if bitwise && !a.IsNull(int(row)) || compare(int(row), int(ids[row])) != 0 {
 			rows = append(rows, row)
 		}
-	}
-	if len(rows) == 0 {
-		return nil
 	}
 	return rows
 }

@@ -159,7 +159,7 @@ func (t *KeyTable) search(keys []*Vector, row, salt uint32) uint32 {
 	mask := uint32(len(t.slots) - 1)
 	for at := salt & mask; ; at = (at + 1) & mask {
 		slot := t.slots[at]
-		if slot == 0 || uint32(slot>>32) == salt && t.mismatches(key, []uint32{uint32(slot) - 1}) == nil {
+		if slot == 0 || uint32(slot>>32) == salt && len(t.mismatches(key, []uint32{uint32(slot) - 1})) == 0 {
 			return at
 		}
 	}
@@ -167,10 +167,5 @@ func (t *KeyTable) search(keys []*Vector, row, salt uint32) uint32 {
 
 // mismatches returns the rows whose key is not the one stored under their id.
 func (t *KeyTable) mismatches(keys []*Vector, ids []uint32) []uint32 {
-	var rows []uint32
-	for c, key := range keys {
-		rows = appendUnequal(rows, key, t.keys.Columns[c].Borrow(), ids, t.bitwise)
-	}
-	slices.Sort(rows)
-	return slices.Compact(rows)
+	return unequalRows(keys, t.Keys().Columns, ids, t.bitwise)
 }

@@ -17,6 +17,8 @@ type Context struct {
 	Now  int64          // What now() returns, in microseconds since 1970.
 	// Setting returns a setting of the connection by its lower-case name.
 	Setting func(name string) (value string, found bool)
+	// Sequence runs nextval, currval or setval. It is nil where sequences cannot be used.
+	Sequence func(operation, name string, value int64, isCalled bool) (int64, error)
 	// Done is closed when the statement is cancelled. It may be nil.
 	Done <-chan struct{}
 }
