@@ -109,7 +109,7 @@ func (m *moment) read(text []byte) error {
 			err = m.readOffset(t.text)
 		case t.kind == wordToken:
 			err = m.readWord(t.text)
-		case m.has(monthPart|dayPart) || m.timeOnly && (i > 0 || len(tokens) == 1):
+		case m.has(monthPart|dayPart) || m.timeOnly && (i > 0 || !startsWithDate(tokens)):
 			err = m.readClockOrZone(t.text)
 		default:
 			err = m.readDate(t.text)
@@ -124,6 +124,11 @@ func (m *moment) read(text []byte) error {
 	return m.finish()
 }
 
+// startsWithDate reports whether the compound field that a time of day starts with is a date.
+func startsWithDate(tokens []token) bool {
+	return len(tokens) > 1 && (tokens[1].kind == clockToken || tokens[len(tokens)-1].kind == compoundToken)
+}
+
 // finish checks the parts against each other.
 func (m *moment) finish() error {
 	if err := m.finishDate(); err != nil {
@@ -136,9 +141,7 @@ func (m *moment) finish() error {
 		m.hour = m.hour%12 + m.meridiem
 	}
 	switch {
-	case m.prefix != "":
-		return errSyntax
-	case m.timeOnly && (!m.has(clockPart) || m.has(specialPart)):
+	case m.prefix != "", m.timeOnly && !m.has(clockPart):
 		return errSyntax
 	case m.timeOnly:
 		return m.checkClock()
@@ -191,6 +194,9 @@ func (m *moment) readWord(word string) error {
 		}
 		return nil
 	}
+	if m.timeOnly && k.part&(monthPart|weekdayPart|specialPart) != 0 {
+		return errSyntax
+	}
 	switch k.part {
 	case 0:
 		if word != "at" && word != "on" {
@@ -229,7 +235,7 @@ func (m *moment) readAfterT(t token) error {
 
 // readJulian reads a Julian day, with a fraction or a negative offset.
 func (m *moment) readJulian(t token) error {
-	if !isDigit(t.text[0]) {
+	if m.timeOnly || !isDigit(t.text[0]) {
 		return errSyntax
 	}
 	day, rest, err := cutInteger(t.text, 32)

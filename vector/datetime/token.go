@@ -112,8 +112,9 @@ func numericToken(text string) token {
 func alphabeticToken(text string) token {
 	end := skip(text, 0, letters)
 	next := at(text, end)
-	// Digits after a keyword are a field of their own, as in t1200, but not so in est5edt.
+	// Digits after a keyword are a field of their own, as in t1200 and 1h30m, but not so in est5edt.
 	_, isKeyword := keywords[text[:end]]
+	isKeyword = isKeyword || UnitNamed(text[:end]) != NoUnit
 	if next == '-' || next == '/' || next == '.' || !isKeyword && (next == '+' || isDigit(next)) {
 		return token{compoundToken, text[:skip(text, end, digits+letters+"+-/_.:")]}
 	}

@@ -31,8 +31,10 @@ var namedZones = sync.OnceValue(func() map[string]func() (*time.Location, error)
 // ZoneNames returns the names in the IANA database, sorted.
 func ZoneNames() []string { return strings.Fields(zoneNames) }
 
-// maxOffset is the furthest that a zone may be from UTC, in seconds.
-const maxOffset = 168*3600 - 1
+const (
+	maxOffset   = 168*3600 - 1 // The furthest that a zone may be from UTC, in seconds.
+	maxZoneName = 255
+)
 
 // LoadZone reads a zone as SET TIME ZONE does: a number of hours east of Greenwich, an IANA name
 // in any case, or a POSIX zone such as UTC+3 or +03:00, whose offsets count west.
@@ -45,7 +47,7 @@ func LoadZone(name string) (*time.Location, error) {
 		return zone, nil
 	}
 	return nil, sqlerr.New(sqlerr.InvalidParameterValue, "invalid value for parameter \"TimeZone\": \"%s\"", name).
-		Suggest(name, ZoneNames())
+		Suggest(name[:min(len(name), maxZoneName)], ZoneNames())
 }
 
 // LookupZone reads a zone as AT TIME ZONE does: an abbreviation such as PST, an IANA name,
@@ -57,11 +59,11 @@ func LookupZone(name string) (*time.Location, error) {
 	if zone := zoneNamed(name); zone != nil {
 		return zone, nil
 	}
-	return nil, unknownZone(name)
+	return nil, unknownZone(name).Suggest(name[:min(len(name), maxZoneName)], ZoneNames())
 }
 
-func unknownZone(name string) error {
-	return sqlerr.New(sqlerr.InvalidParameterValue, "time zone \"%s\" not recognized", name).Suggest(name, ZoneNames())
+func unknownZone(name string) *sqlerr.Error {
+	return sqlerr.New(sqlerr.InvalidParameterValue, "time zone \"%s\" not recognized", name)
 }
 
 // FixedZone returns the zone that is that many seconds east of Greenwich, named as in POSIX.
@@ -95,8 +97,7 @@ var posixPattern = sync.OnceValue(func() *regexp.Regexp {
 
 // posixZone returns a zone such as EST5EDT,M3.2.0,M11.1.0, or nil.
 func posixZone(name string) *time.Location {
-	const maxLength = 255
-	if len(name) > maxLength {
+	if len(name) > maxZoneName {
 		return nil
 	}
 	parts := posixPattern().FindStringSubmatch(name)

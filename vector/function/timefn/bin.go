@@ -78,7 +78,7 @@ func (g grid) step(offsets *datetime.Offsets, keepsOffset bool) step[int64] {
 		first, last := offsets.Stretch(ts)
 		bin := g.bin(ts + offset)
 		start := bin.first - offset
-		same := stretch{max(first, start), min(last, bin.last-offset)}
+		same := stretch{max(first, start), max(ts, min(last, bin.last-offset))}
 		if !keepsOffset {
 			start = offsets.FromLocal(bin.first)
 		}

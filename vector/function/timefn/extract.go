@@ -124,9 +124,8 @@ type extraction[R vector.Value] struct {
 	result   vector.Kind
 	fixed    func(units int64, scale int) R
 	infinite func(negative bool) (R, error)
-	// These take the sum of two parts: days and a time, or seconds and microseconds.
-	julian  func(days, clock int64) (R, error)
-	seconds func(seconds, micros int64) (R, error)
+	julian   func(days, clock int64) (R, error)     // The days with the time of day as their fraction.
+	seconds  func(seconds, micros int64) (R, error) // A sum that may not fit an int64 of microseconds.
 }
 
 var numerics = extraction[decimal.Decimal]{

@@ -11,25 +11,57 @@ import (
 	"github.com/flowsql/flowsql/vector/function"
 )
 
+// timestampWriter writes timestamps by one template. Even when the whole text differs in every row,
+// all that comes before its seconds seldom does, and is left in place.
+type timestampWriter struct {
+	head, tail       template
+	headGrain, grain int64
+	offsets          *datetime.Offsets
+	hasZone          bool
+	arena            *vector.Arena
+
+	parts      parts
+	text       []byte
+	headLength int
+	headHolds  stretch
+}
+
 func compileToChar(s *site) (step[vector.View], error) {
+	if len(s.Bytes(1)) == 0 {
+		return func(ts int64) (vector.View, stretch, error) { return vector.View{}, only(ts), errNull }, nil
+	}
 	t, err := parseTemplate(s.Bytes(1))
-	kind, empty := s.Args[0].Type().Kind, len(s.Bytes(1)) == 0
-	offsets, grain := offsetsFor(kind, s.Context), t.grain()
-	var text []byte
-	return func(ts int64) (vector.View, stretch, error) {
-		if empty || !datetime.IsFinite(ts) {
-			return vector.View{}, only(ts), errNull
-		}
-		local, same := localize(offsets, ts, grain)
-		p := parts{offset: local - ts}
-		p.days, p.clock = datetime.Split(local)
+	split := slices.IndexFunc(t, func(e element) bool { return e.pattern != nil && e.quantity < minute })
+	if split < 0 {
+		split = len(t)
+	}
+	kind := s.Args[0].Type().Kind
+	w := &timestampWriter{
+		head: t[:split], tail: t[split:], headGrain: t[:split].grain(), grain: t.grain(),
+		offsets: offsetsFor(kind, s.Context), hasZone: kind == vector.TimestampTZ, arena: &s.arena,
+		headHolds: only(datetime.TimestampInfinity),
+	}
+	return w.write, err
+}
+
+func (w *timestampWriter) write(ts int64) (vector.View, stretch, error) {
+	if !datetime.IsFinite(ts) {
+		return vector.View{}, only(ts), errNull
+	}
+	p := &w.parts
+	local, same := localize(w.offsets, ts, w.grain)
+	p.days, p.clock = datetime.Split(local)
+	if ts < w.headHolds.first || ts > w.headHolds.last {
 		p.year, p.month, p.day = datetime.Civil(p.days)
-		if kind == vector.TimestampTZ {
-			p.zone = offsets.Abbreviation(ts)
+		if p.offset = local - ts; w.hasZone {
+			p.zone = w.offsets.Abbreviation(ts)
 		}
-		text = t.write(text[:0], &p)
-		return s.arena.Add(text), same, nil
-	}, err
+		w.text = w.head.write(w.text[:0], p)
+		w.headLength = len(w.text)
+		_, w.headHolds = localize(w.offsets, ts, w.headGrain)
+	}
+	w.text = w.tail.write(w.text[:w.headLength], p)
+	return w.arena.Add(w.text), same, nil
 }
 
 func newIntervalWriter() function.Kernel {
