@@ -67,11 +67,14 @@ func outOfRange(to vector.Type) func() error {
 }
 
 func fromSmallInteger[T int16 | int32](to vector.Type) conversion {
-	switch to.Kind {
-	case vector.Int4:
+	const integerDigits = 10
+	switch {
+	case to.Kind == vector.Int4:
 		return convertTo[T, int32](to)
-	case vector.Float8:
+	case to.Kind == vector.Float8:
 		return convertTo[T, float64](to)
+	case to.IsNarrow() && to.Scale == 0 && to.Size >= integerDigits:
+		return convertTo[T, int64](to)
 	}
 	return convertTo[T, int64](bigint).then(fromUnscaled(0, to))
 }

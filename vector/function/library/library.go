@@ -5,12 +5,19 @@ package library
 import (
 	"sync"
 
+	"github.com/flowsql/flowsql/vector/aggregate"
 	"github.com/flowsql/flowsql/vector/function"
+	"github.com/flowsql/flowsql/vector/function/operators"
+	"github.com/flowsql/flowsql/vector/function/timefn"
 )
 
 // families lists the built-in functions. An earlier one wins where two define the same signature.
 func families() [][]function.Function {
-	return [][]function.Function{}
+	return [][]function.Function{
+		operators.Functions(),
+		timefn.Functions(),
+		aggregate.Functions(),
+	}
 }
 
 var registry = sync.OnceValue(func() *function.Registry { return function.NewRegistry(families()...) })
