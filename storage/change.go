@@ -61,11 +61,11 @@ func (w *writes) result(now int64) *table {
 	if w.rekeyed {
 		t.keyChanges++
 	}
+	t.compactIfWasteful()
 	if t.end == 0 && !t.spec.Stream && w.own.deleted.count == 0 {
 		t.rowSet = w.own // Loading an empty table need not index its rows twice.
 		return t
 	}
-	t.compactIfWasteful()
 	t.reserve(w.own.count())
 	for _, change := range w.appendInsertions(nil, now) {
 		if t.spec.Stream && change.Batch.Rows > 0 {

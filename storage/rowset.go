@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
 )
 
@@ -104,6 +105,9 @@ func (s *rowSet) runs(rows []uint32) iter.Seq2[*vector.Batch, []uint32] {
 	return func(yield func(*vector.Batch, []uint32) bool) {
 		run := make([]uint32, 0, min(len(rows), maxSegmentRows))
 		for ; len(rows) > 0; rows = rows[len(run):] {
+			if rows[0] >= s.end {
+				panic(sqlerr.Bug("there is no row %d among %d", rows[0], s.end))
+			}
 			g := s.segment(s.locate(rows[0]))
 			for run = run[:0]; len(run) < len(rows) && g.holds(rows[len(run)]); {
 				run = append(run, rows[len(run)]-g.from)
@@ -210,9 +214,6 @@ func (s *rowSet) remove(rows []uint32) {
 
 // resume makes s, an earlier copy of later, the one that is added to.
 func (s *rowSet) resume(later *rowSet) {
-	if s.end == later.end {
-		return
-	}
 	s.segments = slices.Clip(s.segments) // A scan may still read those that came after.
 	for _, x := range s.indexes {
 		for g := range later.between(s.end, later.end) {
