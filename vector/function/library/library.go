@@ -7,6 +7,7 @@ import (
 
 	"github.com/flowsql/flowsql/vector/aggregate"
 	"github.com/flowsql/flowsql/vector/function"
+	"github.com/flowsql/flowsql/vector/function/mathfn"
 	"github.com/flowsql/flowsql/vector/function/operators"
 	"github.com/flowsql/flowsql/vector/function/timefn"
 )
@@ -15,6 +16,7 @@ import (
 func families() [][]function.Function {
 	return [][]function.Function{
 		operators.Functions(),
+		mathfn.Functions(),
 		timefn.Functions(),
 		aggregate.Functions(),
 	}

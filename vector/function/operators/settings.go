@@ -74,7 +74,7 @@ func setting(ctx *function.Context, name string) (value string, found bool) {
 func fromSetting(name string, result vector.Kind) function.Overload {
 	return function.Signature(func(ctx *function.Context, _ []*vector.Vector, _ int) (*vector.Vector, error) {
 		out := vector.NewBuilder(result.Type())
-		if value, _ := setting(ctx, name); value == "" {
+		if value, found := setting(ctx, name); !found || value == "" {
 			out.AppendNull()
 		} else if err := pgtext.NewParser(result.Type(), ctx.Zone)([]byte(value), out); err != nil {
 			return nil, err
