@@ -22,7 +22,7 @@ func Validate(text []byte) error {
 }
 
 // Normalize checks that text is one JSON value, and appends its jsonb form to dst,
-// which must not overlap text.
+// whose spare capacity must not overlap text.
 func Normalize(dst, text []byte) ([]byte, error) {
 	p := parser{text: text, out: dst, writes: true, sizeLimit: len(dst) + MaxSize}
 	if err := p.document(); err != nil {
