@@ -15,6 +15,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/flowsql/flowsql/connector/format/csv"
+	"github.com/flowsql/flowsql/connector/format/json"
+	"github.com/flowsql/flowsql/connector/format/lines"
 	"github.com/flowsql/flowsql/connector/internal/codec"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
@@ -23,13 +26,31 @@ import (
 // format has the makers of one format. Each reports bad options through codec.Options.
 type format struct {
 	tableReader func(options *codec.Options) codec.Reader
-	copyReader  func(options *codec.Options, columns []vector.Field) codec.Reader
+	// copyReader is nil where COPY reads the format as a table does.
+	copyReader func(options *codec.Options, columns []vector.Field) codec.Opener
 	// A format has an encoder if its rows are lines, and otherwise a writer.
 	encoder func(options *codec.Options, columns []vector.Field, zone *time.Location) codec.RowEncoder
 	writer  func(w io.Writer, options *codec.Options, columns []vector.Field) (codec.Writer, error)
 }
 
-var formats = map[string]format{}
+var formats = map[string]format{
+	"csv":  delimited(csv.CopyCSV, csv.NewReader),
+	"text": delimited(csv.CopyText, lines.NewReader),
+	"json": {tableReader: json.NewReader},
+}
+
+// delimited returns a format that means one thing to COPY, and another to a table.
+func delimited(flavor csv.Flavor, tableReader func(*codec.Options) codec.Reader) format {
+	return format{
+		tableReader: tableReader,
+		copyReader: func(options *codec.Options, columns []vector.Field) codec.Opener {
+			return csv.NewCopyReader(flavor, options, columns)
+		},
+		encoder: func(options *codec.Options, columns []vector.Field, zone *time.Location) codec.RowEncoder {
+			return csv.NewEncoder(flavor, options, columns, zone)
+		},
+	}
+}
 
 var extensions = map[string]string{
 	".csv": "csv", ".tsv": "csv",

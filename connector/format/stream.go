@@ -13,7 +13,7 @@ import (
 // streamSource is a source that can be read once, and its own only split.
 type streamSource struct {
 	input   codec.Input
-	reader  codec.Reader
+	reader  codec.Opener
 	columns []vector.Field
 	request *codec.Request
 	morsels codec.Morsels
@@ -31,7 +31,12 @@ func NewStreamSource(r io.Reader, name string, options map[string]string, column
 		return nil, err
 	}
 	given.Bool("freeze", false) // Only a hint about PostgreSQL's storage, which loaders such as pgbench give.
-	s := &streamSource{input: inputOf(r, name), reader: f.copyReader(given, columns), columns: columns}
+	s := &streamSource{input: inputOf(r, name), columns: columns}
+	if f.copyReader != nil {
+		s.reader = f.copyReader(given, columns)
+	} else {
+		s.reader = f.tableReader(given)
+	}
 	if err := given.Finish(); err != nil {
 		return nil, err
 	}

@@ -51,14 +51,19 @@ func NewRequest(scan connector.Scan, fields []vector.Field, inferred bool) Reque
 	return request
 }
 
-// Reader is a format with its options.
+// Opener is a format with its options, as much of it as COPY needs.
+type Opener interface {
+	// Open starts a read.
+	Open(in Input, request Request) (Morsels, error)
+}
+
+// Reader is a format with its options, for an external table.
 type Reader interface {
+	Opener
 	// Infer finds the columns of one or more files.
 	Infer(files []Input) ([]vector.Field, error)
 	// EstimateRows guesses the rows of a file cheaply. It gives 0 if it cannot.
 	EstimateRows(file Input) int64
-	// Open starts a read.
-	Open(in Input, request Request) (Morsels, error)
 }
 
 // Morsels hands out the pieces of one input in order, and then io.EOF.
@@ -125,4 +130,10 @@ const MaxColumns = 1600
 func TooManyColumns(in Input) error {
 	return sqlerr.New(sqlerr.TooManyColumns, "tables can have at most %d columns", MaxColumns).
 		WithHint("Declare the columns that you need.").In("%s", in.Name)
+}
+
+// NothingToInfer is the error for a file that does not show its columns.
+func NothingToInfer(in Input) error {
+	return sqlerr.New(sqlerr.BadCopyFileFormat, "cannot infer the columns of %q, which has no data", in.Name).
+		WithHint("Declare the columns.")
 }

@@ -1,0 +1,212 @@
+package csv
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/flowsql/flowsql/connector/internal/block"
+	"github.com/flowsql/flowsql/connector/internal/cell"
+	"github.com/flowsql/flowsql/connector/internal/codec"
+	"github.com/flowsql/flowsql/internal/sqlerr"
+	"github.com/flowsql/flowsql/vector"
+)
+
+// titleRecords is how many records may stand above the header without an option.
+const titleRecords = 20
+
+// sniff finds a file's dialect and header, and the field of each column. With nil
+// columns, each field is one. The sample is nil if the file has no records.
+func (r *tableReader) sniff(in codec.Input, columns []vector.Field) (*block.Cutter, *sample, error) {
+	cutter, err := block.NewCutter(in.Name, r.encoding.Decode(in.FromStart()))
+	if err != nil {
+		return nil, nil, err
+	}
+	var samples []*sample
+	for {
+		head, final := cutter.Head()
+		if samples = r.samples(head, final); len(samples[0].records) > 1 || final {
+			break
+		}
+		if err := cutter.Extend(); err != nil {
+			return nil, nil, err
+		}
+	}
+	s := samples[0]
+	if len(s.records) == 0 {
+		return cutter, nil, nil
+	}
+	switch {
+	case !r.header:
+		s = byPosition(samples, columns)
+	case columns != nil:
+		s, err = r.byName(samples, codec.Names(columns))
+	default:
+		err = r.findHeader(s)
+	}
+	// Whatever else went wrong, a header in another encoding is the cause.
+	if wrong := cell.CheckEncoding(s.text[s.records[0].start:max(s.dataStart, s.records[0].end)]); r.header && wrong != nil {
+		err = wrong
+	}
+	if err != nil {
+		return nil, nil, sqlerr.From(err).In("%s, line %d", in.Name, s.lineOf(0))
+	}
+	return cutter, s, nil
+}
+
+// samples reads the start of a file with each likely delimiter, and puts the one that fits best first.
+func (r *tableReader) samples(head []byte, final bool) []*sample {
+	d, from, delimiters := r.dialect, 0, r.delimiters
+	d.lineEnd = "\n"
+	if i := bytes.IndexAny(head, "\r\n"); i >= 0 && !bytes.HasPrefix(bytes.TrimLeft(head[i:], "\r"), []byte("\n")) {
+		d.lineEnd = "\r"
+	}
+	skip := r.skipRows
+	if len(head) > 5 && string(head[:4]) == "sep=" && (head[5] == '\r' || head[5] == '\n') { // Excel's way to name the delimiter.
+		if skip = max(skip, 1); len(delimiters) > 1 {
+			delimiters = head[4:5]
+		}
+	}
+	for ; skip > 0 && from < len(head); skip-- {
+		_, rest, _ := bytes.Cut(head[from:], []byte(d.lineEnd))
+		from = len(head) - len(rest)
+	}
+	if from == len(head) && !final {
+		return []*sample{{}}
+	}
+	var samples []*sample
+	for i, delimiter := range delimiters {
+		if d.delimiter = delimiter; i > 0 && bytes.IndexByte(head, delimiter) < 0 {
+			continue
+		}
+		s := newSample(d, head, final, from)
+		if !r.trimGiven && s.isSpaced() {
+			s.trim = true
+			s = newSample(s.dialect, head, final, from)
+		}
+		samples = append(samples, s)
+	}
+	slices.SortStableFunc(samples, func(a, b *sample) int { return cmp.Or(b.score-a.score, (b.width-a.width)*min(a.score, 1)) })
+	return samples
+}
+
+// isSpaced reports whether a space follows every delimiter, as in a file that was typed.
+func (s *sample) isSpaced() bool {
+	spaced := 0
+	for _, r := range s.records {
+		for i := 1; i < len(r.fields); i++ {
+			if value := r.value(i); r.fields[i].quoted || len(value) > 0 && value[0] != ' ' {
+				// A comma inside what will turn out to be quotes says nothing.
+				if bytes.IndexByte(r.values[:r.fields[i].start], s.quote) < 0 {
+					return false
+				}
+			} else if len(value) > 0 {
+				spaced++
+			}
+		}
+	}
+	return spaced > 0 && s.delimiter != ' '
+}
+
+func (s *sample) lineOf(record int) int {
+	return bytes.Count(s.text[:s.records[record].start], []byte(s.lineEnd)) + 1
+}
+
+func unnamed(i int) string { return fmt.Sprintf("column%d", i+1) }
+
+// useHeader names the fields after a record, making up names for those that are empty or repeated.
+func (s *sample) useHeader(record int) {
+	header, uses := &s.records[record], map[string]int{}
+	s.names, s.dataStart = nil, header.end
+	count := len(header.fields)
+	for count > 1 && len(bytes.TrimSpace(header.value(count-1))) == 0 && s.isEmptyBelow(record, count-1) {
+		count--
+	}
+	for i := range count {
+		given := cmp.Or(strings.TrimSpace(string(header.value(i))), unnamed(i))
+		name := given
+		for uses[name] > 0 {
+			uses[given]++
+			name = fmt.Sprintf("%s_%d", given, uses[given])
+		}
+		uses[name]++
+		s.names = append(s.names, name)
+	}
+}
+
+func (s *sample) isEmptyBelow(record, field int) bool {
+	return !slices.ContainsFunc(s.records[record+1:], func(r sampledRecord) bool {
+		return field < len(r.fields) && len(r.value(field)) > 0
+	})
+}
+
+func (s *sample) useEveryField() {
+	s.positions = make([]int, len(s.names))
+	for i := range s.positions {
+		s.positions[i] = i
+	}
+}
+
+func byPosition(samples []*sample, columns []vector.Field) *sample {
+	s := samples[max(slices.IndexFunc(samples, func(s *sample) bool { return s.width == len(columns) && len(s.records) > 0 }), 0)]
+	s.names, s.dataStart = codec.Names(columns), s.from
+	for i := 0; columns == nil && i < s.width; i++ {
+		s.names = append(s.names, unnamed(i))
+	}
+	s.useEveryField()
+	return s
+}
+
+// byName takes for the header the first record that names all the columns.
+func (r *tableReader) byName(samples []*sample, wanted []string) (*sample, error) {
+	var failure error
+	mostFound := -1
+	for _, s := range samples {
+		for record := range min(len(s.records), r.headerCandidates()) {
+			s.useHeader(record)
+			missing, found := s.locate(wanted)
+			if found == len(wanted) {
+				return s, s.records[record].err
+			}
+			if found > mostFound {
+				mostFound = found
+				failure = sqlerr.New(sqlerr.UndefinedColumn, "column %q is not in the header", missing).
+					WithDetail("The header has %s.", cell.Excerpt([]byte(strings.Join(s.names, ", ")))).
+					WithHint("If the file has no header, set header = false. If its delimiter is not %q, set the option delimiter.", s.delimiter).
+					Suggest(missing, s.names)
+			}
+		}
+	}
+	samples[0].dataStart = 0
+	return samples[0], failure
+}
+
+func (r *tableReader) headerCandidates() int {
+	if r.skipRowsGiven {
+		return 1
+	}
+	return titleRecords + 1
+}
+
+// locate gives each column a field of its own, an exact name taking precedence over one in another case.
+func (s *sample) locate(wanted []string) (missing string, found int) {
+	free := slices.Clone(s.names)
+	s.positions = slices.Repeat([]int{-1}, len(wanted))
+	for _, find := range []func([]string, string) int{slices.Index[[]string], codec.FindName} {
+		for column, name := range wanted {
+			if s.positions[column] >= 0 {
+				continue
+			}
+			if i := find(free, name); i >= 0 {
+				s.positions[column], free[i] = i, ""
+				found++
+			}
+		}
+	}
+	if column := slices.Index(s.positions, -1); column >= 0 {
+		missing = wanted[column]
+	}
+	return missing, found
+}

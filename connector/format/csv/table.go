@@ -1,0 +1,103 @@
+package csv
+
+import (
+	"io"
+	"slices"
+
+	"github.com/flowsql/flowsql/connector"
+	"github.com/flowsql/flowsql/connector/internal/block"
+	"github.com/flowsql/flowsql/connector/internal/cell"
+	"github.com/flowsql/flowsql/connector/internal/codec"
+	"github.com/flowsql/flowsql/vector"
+)
+
+// tableReader reads the CSV files of an external table. What its options leave open, each file's start decides.
+type tableReader struct {
+	dialect
+	encoding   block.Encoding
+	style      cell.Style
+	delimiters []byte // Those to try.
+	header     bool
+	skipRows   int
+	skipBlank  bool
+	// Whether these options were given, in which case they are not second-guessed.
+	headerGiven, skipRowsGiven, trimGiven bool
+}
+
+// NewReader returns the reader of an external table, with the given options.
+func NewReader(options *codec.Options) codec.Reader {
+	r := &tableReader{
+		dialect: dialectFrom(options, tableCSV), encoding: block.EncodingFrom(options), style: cell.StyleFrom(options),
+		header: options.Bool("header", true), headerGiven: options.Has("header"),
+		skipRows: options.Count("skip_rows", 0), skipRowsGiven: options.Has("skip_rows"),
+		skipBlank: options.Bool("skip_blank_rows", true), trimGiven: options.Has("trim"),
+	}
+	r.trim, r.delimiters = options.Bool("trim", false), []byte{r.delimiter}
+	if r.trim && r.delimiter == ' ' {
+		options.Fail(notAvailable("trim cannot be used with a space as the delimiter"))
+	}
+	if !options.Has("delimiter") {
+		r.delimiters = slices.DeleteFunc([]byte(",;\t|"), func(c byte) bool { return c == r.quote })
+	}
+	return r
+}
+
+func (r *tableReader) EstimateRows(file codec.Input) int64 {
+	return block.EstimateRecords(file.File, '\n')
+}
+
+func (r *tableReader) Open(in codec.Input, request codec.Request) (codec.Morsels, error) {
+	cutter, s, err := r.sniff(in, request.Fields)
+	if err != nil {
+		return nil, err
+	}
+	if s == nil {
+		return codec.MorselsFunc(func() (connector.Morsel, error) { return nil, io.EOF }), nil
+	}
+	l := &layout{dialect: s.dialect, plan: cell.NewPlan(request), skipBlank: r.skipBlank, general: s.trim}
+	for _, name := range s.names {
+		l.targets = append(l.targets, target{name: name, slot: len(l.plan.Columns)})
+	}
+	styles, allQuoted := s.styles(r.style), s.quotesEverything()
+	for slot, column := range l.plan.Columns {
+		i := s.positions[column.Source]
+		l.targets[i].slot, l.targets[i].quotedNull = slot, allQuoted || !column.Type.Kind.IsString()
+		l.plan.Columns[slot].Style = &styles[i].Style
+	}
+	cutter.Skip(s.dataStart, l.framing())
+	return cutter.Morsels(l.framing(), l.decode), nil
+}
+
+// Infer takes the columns from the first file that has any, and their types from the start of each file.
+func (r *tableReader) Infer(files []codec.Input) ([]vector.Field, error) {
+	var (
+		columns []vector.Field
+		guesses []cell.Guess
+	)
+	for _, file := range files {
+		_, s, err := r.sniff(file, columns)
+		if err != nil {
+			return nil, err
+		}
+		if s == nil {
+			continue
+		}
+		if columns == nil {
+			if len(s.positions) > codec.MaxColumns {
+				return nil, codec.TooManyColumns(file)
+			}
+			for _, i := range s.positions {
+				columns = append(columns, vector.Field{Name: s.names[i]})
+			}
+			guesses = make([]cell.Guess, len(columns))
+		}
+		s.guess(guesses, r.style)
+	}
+	if columns == nil {
+		return nil, codec.NothingToInfer(files[0])
+	}
+	for i := range columns {
+		columns[i].Type = guesses[i].Kind().Type()
+	}
+	return columns, nil
+}

@@ -1,0 +1,150 @@
+package json
+
+import (
+	"strings"
+	"time"
+
+	"github.com/flowsql/flowsql/connector/internal/cell"
+	"github.com/flowsql/flowsql/connector/internal/codec"
+	"github.com/flowsql/flowsql/internal/sqlerr"
+	"github.com/flowsql/flowsql/vector"
+	"github.com/flowsql/flowsql/vector/jsonb"
+	"github.com/flowsql/flowsql/vector/pgtext"
+)
+
+// schema says which column a key belongs to. The table has a slot for each column, another for
+// keys that match it only in another case, and one into which all unwanted values fall.
+type schema struct {
+	plan          *cell.Plan
+	exact, folded map[string]int // Indexes of the source's columns.
+}
+
+func newSchema(plan *cell.Plan, names []string) *schema {
+	s := &schema{plan: plan, exact: map[string]int{}, folded: map[string]int{}}
+	for i := len(names) - 1; i >= 0; i-- {
+		s.exact[names[i]], s.folded[strings.ToLower(names[i])] = i, i
+	}
+	return s
+}
+
+func (s *schema) looseSlot(column int) int { return len(s.plan.Columns) + column }
+func (s *schema) unwantedSlot() int        { return 2 * len(s.plan.Columns) }
+func (s *schema) slots() int               { return s.unwantedSlot() + 1 }
+
+// columnOf returns a key's index in the plan, or -1.
+func (s *schema) columnOf(key string) (column int, exact bool) {
+	if source, found := s.exact[key]; found {
+		return s.plan.Find(source), true
+	}
+	if source, found := s.folded[strings.ToLower(key)]; found {
+		return s.plan.Find(source), false
+	}
+	return -1, false
+}
+
+// takesJSON reports whether a type is read from a value's JSON, and not from the text that it stands for.
+func takesJSON(t vector.Type) bool {
+	return t.Kind == vector.JSON || t.Kind == vector.JSONB || t.Kind == vector.Array || t.Kind == vector.Record
+}
+
+func (d *decoder) convert(t *cell.Table, column int, cells []cell.Cell) *vector.Vector {
+	if d.loose {
+		for row, c := range t.Slot(d.looseSlot(column)) {
+			if cells[row] == (cell.Cell{}) {
+				cells[row] = c
+			}
+		}
+	}
+	typ := t.Columns[column].Type
+	if t.Inferred && (typ.Kind.IsNumber() || typ.Kind == vector.Bool) {
+		for row, c := range cells {
+			if !c.IsNull() && t.Text[c.Start-1] == '"' && !t.Fail(row, column, cell.Misfit(typ.Kind, t.Bytes(c))) {
+				break
+			}
+		}
+	}
+	if typ.Kind != vector.Array && typ.Kind != vector.Record {
+		return cell.Convert(t, column, cells)
+	}
+	out, add := vector.NewBuilder(typ), newAppender(typ, t.Zone)
+	for row, c := range cells {
+		if c.IsNull() {
+			out.AppendNull()
+		} else if err := add(t.Bytes(c), out); err != nil && !t.Fail(row, column, err) {
+			break
+		}
+	}
+	out.Grow(len(cells))
+	return out.Borrow()
+}
+
+// appender appends valid JSON, or nil, as a value of some type. It appends one row even if it fails.
+type appender func(value []byte, out *vector.Builder) error
+
+func newAppender(t vector.Type, zone *time.Location) appender {
+	var (
+		parse   = pgtext.NewParser(t, zone)
+		names   = codec.Names(t.Fields)
+		parts   []appender
+		scratch []byte
+	)
+	for _, field := range t.Fields {
+		parts = append(parts, newAppender(field.Type, zone))
+	}
+	return func(value []byte, out *vector.Builder) (err error) {
+		defer out.Grow(out.Len() + 1)
+		if value == nil {
+			return nil
+		}
+		switch kind := jsonb.KindOf(value); {
+		case kind == jsonb.Null:
+			return nil
+		case kind == jsonb.Array && t.Kind == vector.Array:
+			return appendArray(value, parts[0], out)
+		case kind == jsonb.Object && t.Kind == vector.Record:
+			return appendRecord(value, names, parts, out)
+		case kind == jsonb.String && t.Kind != vector.JSON && t.Kind != vector.JSONB:
+			if scratch, err = jsonb.AppendUnquoted(scratch[:0], value); err != nil {
+				return err
+			}
+			return parse(scratch, out)
+		case t.Kind == vector.Array || t.Kind == vector.Record:
+			return sqlerr.New(sqlerr.InvalidTextRepresentation, "cannot read a JSON %s as type %s", kind, t)
+		}
+		return parse(value, out)
+	}
+}
+
+func appendArray(array []byte, add appender, out *vector.Builder) error {
+	defer out.EndNested()
+	for items := jsonb.Open(array); items.Next(); {
+		if err := add(items.Value, out.Child(0)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func appendRecord(object []byte, names []string, fields []appender, out *vector.Builder) (first error) {
+	defer out.EndNested()
+	for i, add := range fields {
+		if err := add(member(object, names[i]), out.Child(i)); first == nil {
+			first = err
+		}
+	}
+	return first
+}
+
+// member returns the value of the last key that is the name, or else that is the name in another case.
+func member(object []byte, name string) []byte {
+	value := jsonb.Field(object, []byte(name))
+	if value != nil {
+		return value
+	}
+	for items := jsonb.Open(object); items.Next(); {
+		if strings.EqualFold(string(items.Key[1:len(items.Key)-1]), name) {
+			value = items.Value
+		}
+	}
+	return value
+}

@@ -1,0 +1,141 @@
+package cell
+
+import (
+	"bytes"
+	"cmp"
+
+	"github.com/flowsql/flowsql/internal/sqlerr"
+	"github.com/flowsql/flowsql/vector"
+	"github.com/flowsql/flowsql/vector/datetime"
+	"github.com/flowsql/flowsql/vector/pgtext"
+)
+
+const inferredHint = "The column's type was inferred from the first rows. Declare the columns to choose another."
+
+// Guess is the types that can hold, without loss, every value seen so far. The zero value has seen none.
+type Guess struct {
+	seen     bool
+	excluded uint32 // A bit for each vector.Kind.
+}
+
+// inferable has the types that are inferred, the most specific first.
+var inferable = []vector.Kind{vector.Bool, vector.Int8, vector.Float8, vector.Date, vector.Timestamp, vector.TimestampTZ}
+
+// Add looks at a value that is not NULL. A date or a number that would need an option to be read
+// still counts as one, so that reading it fails with a hint in place of giving text.
+func (g *Guess) Add(text []byte, style Style) {
+	text = bytes.TrimSpace(text)
+	if date, ok := splitDate(text); ok && (len(date.parts[2]) == 4 || style.DateOrder != "") {
+		text, _ = date.appendISO(nil, cmp.Or(style.DateOrder, date.evidentOrder(), "dmy"))
+	} else if style.Decimal != "" {
+		if plain, ok := plainNumber(nil, text, style.Decimal[0]); ok {
+			text = plain
+		} else if bytes.ContainsAny(text, ".,") {
+			g.Exclude(vector.Float8)
+		}
+	}
+	g.seen = true
+	for _, kind := range inferable {
+		if g.allows(kind) && (!fits(kind, text) || !parses(kind, text)) {
+			g.Exclude(kind)
+		}
+	}
+}
+
+// Exclude rules types out.
+func (g *Guess) Exclude(kinds ...vector.Kind) {
+	for _, kind := range kinds {
+		g.excluded |= 1 << kind
+	}
+}
+
+func (g *Guess) allows(kind vector.Kind) bool { return g.excluded&(1<<kind) == 0 }
+
+// Kind returns the most specific type left, or text.
+func (g *Guess) Kind() vector.Kind {
+	for _, kind := range inferable {
+		if g.seen && g.allows(kind) {
+			return kind
+		}
+	}
+	return vector.Text
+}
+
+func parses(kind vector.Kind, text []byte) bool {
+	var err error
+	switch kind {
+	case vector.Int8:
+		_, err = pgtext.ParseInt(text, 64)
+	case vector.Float8:
+		_, err = pgtext.ParseFloat(text, 64)
+	case vector.Date, vector.Timestamp, vector.TimestampTZ:
+		_, err = datetime.ParseTimestamp(text)
+	}
+	return err == nil
+}
+
+// fits reports whether a type would keep all that a text says. PostgreSQL's input functions take
+// more: they drop the zeros of 007, the time from a date, and the zone from a timestamp.
+func fits(kind vector.Kind, text []byte) bool {
+	text = bytes.TrimSpace(text)
+	switch kind {
+	case vector.Bool:
+		return bytes.EqualFold(text, []byte("true")) || bytes.EqualFold(text, []byte("false"))
+	case vector.Int8, vector.Float8:
+		return fitsNumber(kind, text)
+	}
+	year, rest := cutDigits(text)
+	for range 2 {
+		if len(year) != 4 || len(rest) < 2 || rest[0] != '-' && rest[0] != '/' || !isDigit(rest[1]) {
+			return false
+		}
+		_, rest = cutDigits(rest[1:])
+	}
+	if len(rest) == 0 || kind == vector.Date {
+		return len(rest) == 0 && kind != vector.TimestampTZ
+	}
+	zone := rest[1:]
+	for len(zone) > 0 && (zone[0]-'0' <= ':'-'0' || zone[0] == '.' || zone[0] == ' ') {
+		zone = zone[1:]
+	}
+	if len(zone) >= 2 && zone[1]|0x20 == 'm' && (zone[0]|0x20 == 'a' || zone[0]|0x20 == 'p') {
+		zone = zone[2:]
+	}
+	return (rest[0] == ' ' || rest[0] == 'T') && bytes.IndexByte(rest, ':') > 0 && (len(zone) > 0) == (kind == vector.TimestampTZ)
+}
+
+func fitsNumber(kind vector.Kind, text []byte) bool {
+	const exactDigits = 15 // Any whole number this long is exact as a float.
+	unsigned := bytes.TrimPrefix(text, []byte("-"))
+	whole, rest := cutDigits(unsigned)
+	switch {
+	case len(whole) > 1 && whole[0] == '0':
+		return false
+	case len(rest) == 0:
+		return len(whole) > 0 && (kind == vector.Int8 || len(whole) <= exactDigits)
+	case kind == vector.Int8:
+		return false
+	case rest[0] == '.':
+		_, rest = cutDigits(rest[1:])
+		return len(rest) == 0 || isExponent(rest)
+	}
+	return len(whole) > 0 && isExponent(rest) || string(unsigned) == "NaN" || string(unsigned) == "Infinity"
+}
+
+// checkInferred fails the values that an inferred type would change.
+func (t *Table) checkInferred(column int, cells []Cell) {
+	kind := t.Columns[column].Type.Kind
+	if kind == vector.Text || kind == vector.JSONB {
+		return
+	}
+	for row, c := range cells {
+		if !c.IsNull() && !fits(kind, t.Bytes(c)) && !t.failToParse(row, column, c, Misfit(kind, t.Bytes(c))) {
+			return
+		}
+	}
+}
+
+// Misfit is the error for a value that does not fit an inferred type.
+func Misfit(kind vector.Kind, text []byte) error {
+	return sqlerr.New(sqlerr.InvalidTextRepresentation, "value %q does not fit the inferred type %s", Excerpt(text), kind)
+}

@@ -1,0 +1,248 @@
+package cell
+
+import (
+	"bytes"
+	"cmp"
+
+	"github.com/flowsql/flowsql/connector/internal/codec"
+	"github.com/flowsql/flowsql/internal/sqlerr"
+	"github.com/flowsql/flowsql/vector"
+)
+
+// Style is how a file spells numbers and dates. What is empty is not known.
+type Style struct {
+	Decimal   string // "." or ","; the other may then group the thousands.
+	DateOrder string // "dmy", "mdy" or "ymd".
+}
+
+// StyleFrom reads the options decimal_separator and date_order.
+func StyleFrom(options *codec.Options) Style {
+	return Style{Decimal: options.Choice("decimal_separator", ".", ","), DateOrder: DateOrderFrom(options)}
+}
+
+// DateOrderFrom reads the option date_order.
+func DateOrderFrom(options *codec.Options) string {
+	return options.Choice("date_order", "dmy", "mdy", "ymd")
+}
+
+// Or fills in what s leaves open from another style.
+func (s Style) Or(other Style) Style {
+	return Style{cmp.Or(s.Decimal, other.Decimal), cmp.Or(s.DateOrder, other.DateOrder)}
+}
+
+// Clues collects what values give away about their style: 31/01/2024 does, and 03/04/2024 does not.
+type Clues struct {
+	point, comma, dayFirst, monthFirst bool
+	// Commas is set if any number has a comma. Without one there is nothing to respell.
+	Commas bool
+	// Dates is set if any date has its year last.
+	Dates bool
+}
+
+// Add looks at a value.
+func (c *Clues) Add(text []byte) {
+	text = bytes.TrimSpace(text)
+	if len(text) == 0 || !isDigit(text[len(text)-1]) && !isDigit(text[0]) {
+		return
+	}
+	if date, ok := splitDate(text); ok {
+		order := date.evidentOrder()
+		c.Dates = true
+		c.dayFirst, c.monthFirst = c.dayFirst || order == "dmy", c.monthFirst || order == "mdy"
+		return
+	}
+	var scratch [32]byte
+	_, withPoint := plainNumber(scratch[:0], text, '.')
+	_, withComma := plainNumber(scratch[:0], text, ',')
+	hasComma := bytes.IndexByte(text, ',') >= 0
+	c.point = c.point || withPoint && !withComma
+	c.comma = c.comma || withComma && !withPoint && hasComma
+	c.Commas = c.Commas || hasComma && (withPoint || withComma)
+}
+
+// Merge adds the clues of other values.
+func (c *Clues) Merge(o Clues) {
+	*c = Clues{c.point || o.point, c.comma || o.comma, c.dayFirst || o.dayFirst, c.monthFirst || o.monthFirst, c.Commas || o.Commas, c.Dates || o.Dates}
+}
+
+// Style returns what the clues agree on.
+func (c Clues) Style() Style {
+	return Style{Decimal: either(c.point, ".", c.comma, ","), DateOrder: either(c.dayFirst, "dmy", c.monthFirst, "mdy")}
+}
+
+func either(isA bool, a string, isB bool, b string) string {
+	switch {
+	case isA == isB:
+		return ""
+	case isA:
+		return a
+	}
+	return b
+}
+
+// respell rewrites a column's numbers or dates as PostgreSQL spells them.
+func (t *Table) respell(column int, cells []Cell) {
+	var scratch []byte
+	switch kind, style := t.Columns[column].Type.Kind, t.Columns[column].Style; {
+	case kind.IsNumber() && style.Decimal != "":
+		for row, c := range cells {
+			var ok bool
+			text := bytes.TrimSpace(t.Bytes(c))
+			if c.IsNull() || bytes.IndexByte(text, ',') < 0 && (style.Decimal == "." || bytes.IndexByte(text, '.') < 0) {
+				continue
+			}
+			if scratch, ok = plainNumber(scratch[:0], text, style.Decimal[0]); ok {
+				cells[row] = t.Keep(scratch)
+			} else if !t.Fail(row, column, invalid(kind, text).WithHint("The decimal separator here is %q; the option decimal_separator sets it.", style.Decimal)) {
+				return
+			}
+		}
+	case kind == vector.Date || kind.IsTimestamp():
+		for row, c := range cells {
+			if c.IsNull() || c.End-c.Start > 4 && t.Text[c.Start+4] == '-' && isDigit(t.Text[c.Start+1]) && isDigit(t.Text[c.Start+2]) {
+				continue
+			}
+			date, ok := splitDate(bytes.TrimSpace(t.Bytes(c)))
+			if !ok {
+				continue
+			}
+			if scratch, ok = date.appendISO(scratch[:0], style.DateOrder); ok {
+				cells[row] = t.Keep(scratch)
+			} else if !t.Fail(row, column, ambiguousDate(t.Bytes(c))) {
+				return
+			}
+		}
+	}
+}
+
+func ambiguousDate(text []byte) error {
+	return sqlerr.New(sqlerr.InvalidDatetimeFormat, "date %q is ambiguous", Excerpt(text)).
+		WithHint("Set the option date_order to 'dmy' if the day comes first, or to 'mdy' if the month does.")
+}
+
+func invalid(kind vector.Kind, text []byte) *sqlerr.Error {
+	return sqlerr.New(sqlerr.InvalidTextRepresentation, "invalid input syntax for type %s: %q", kind, Excerpt(text))
+}
+
+// failToParse is Fail, with a hint if an option would help.
+func (t *Table) failToParse(row, column int, c Cell, cause error) (goOn bool) {
+	var clues Clues
+	clues.Add(t.Bytes(c))
+	if target := t.Columns[column]; target.Style != nil && target.Type.Kind.IsNumber() && clues.Commas {
+		cause = sqlerr.From(cause).WithHint("Set the option decimal_separator to ',' if the comma starts the fraction, or to '.' if it groups thousands.")
+	}
+	return t.Fail(row, column, cause)
+}
+
+// plainNumber appends a number without its groups of thousands, and with a decimal point.
+// It reports whether the text is a number with that decimal separator.
+func plainNumber(dst, text []byte, decimal byte) (plain []byte, ok bool) {
+	grouper := ',' + '.' - decimal
+	unsigned := trimSign(text)
+	dst = append(dst, text[:len(text)-len(unsigned)]...)
+	first, rest := cutDigits(unsigned)
+	dst = append(dst, first...)
+	for len(rest) > 0 && rest[0] == grouper {
+		var group []byte
+		if group, rest = cutDigits(rest[1:]); len(group) != 3 || len(first) == 0 || len(first) > 3 || first[0] == '0' {
+			return dst, false
+		}
+		dst = append(dst, group...)
+	}
+	var fraction []byte
+	if len(rest) > 0 && rest[0] == decimal {
+		fraction, rest = cutDigits(rest[1:])
+		dst = append(append(dst, '.'), fraction...)
+	}
+	return append(dst, rest...), len(first)+len(fraction) > 0 && (len(rest) == 0 || isExponent(rest))
+}
+
+// shortDate is three numbers of which the first is short, so that their order is in question.
+type shortDate struct {
+	parts [3][]byte
+	rest  []byte // The time, with what separates it from the date.
+}
+
+func splitDate(text []byte) (date shortDate, ok bool) {
+	var separator byte
+	for i := range date.parts {
+		if i > 0 {
+			if len(text) == 0 || text[0] != '/' && text[0] != '.' && text[0] != '-' || i == 2 && text[0] != separator {
+				return date, false
+			}
+			separator, text = text[0], text[1:]
+		}
+		date.parts[i], text = cutDigits(text)
+		if size := len(date.parts[i]); size == 0 || size > 2 && (i < 2 || size != 4) {
+			return date, false
+		}
+	}
+	date.rest = text
+	return date, len(text) == 0 || text[0] == ' ' || text[0] == 'T' || text[0] == ','
+}
+
+// evidentOrder returns the only order in which the date can be read, if there is just one.
+func (d shortDate) evidentOrder() string {
+	if len(d.parts[2]) != 4 {
+		return "" // Any of the three could be the year.
+	}
+	return either(valueOf(d.parts[0]) > 12, "dmy", valueOf(d.parts[1]) > 12, "mdy")
+}
+
+// appendISO appends the date with its year first. It fails if the order is unknown and matters.
+func (d shortDate) appendISO(dst []byte, order string) (iso []byte, ok bool) {
+	day, month, year := d.parts[0], d.parts[1], d.parts[2]
+	switch cmp.Or(order, d.evidentOrder()) {
+	case "mdy":
+		day, month = month, day
+	case "ymd":
+		day, year = year, day
+	case "":
+		if len(year) != 4 || valueOf(day) != valueOf(month) {
+			return dst, false
+		}
+	}
+	if len(year) < 4 { // As in PostgreSQL, a short year is the one nearest to 2020.
+		dst = appendPair(append(dst, either(valueOf(year) < 70, "20", valueOf(year) >= 70, "19")...), year)
+	} else {
+		dst = append(dst, year...)
+	}
+	dst = appendPair(append(appendPair(append(dst, '-'), month), '-'), day)
+	return append(dst, bytes.TrimPrefix(d.rest, []byte(","))...), true
+}
+
+func appendPair(dst, digits []byte) []byte {
+	if len(digits) == 1 {
+		dst = append(dst, '0')
+	}
+	return append(dst, digits...)
+}
+
+func valueOf(digits []byte) (n int) {
+	for _, digit := range digits {
+		n = 10*n + int(digit-'0')
+	}
+	return n
+}
+
+func isDigit(c byte) bool { return c-'0' <= 9 }
+
+func cutDigits(text []byte) (digits, rest []byte) {
+	n := 0
+	for n < len(text) && isDigit(text[n]) {
+		n++
+	}
+	return text[:n], text[n:]
+}
+
+func trimSign(text []byte) []byte {
+	if len(text) > 0 && (text[0] == '-' || text[0] == '+') {
+		return text[1:]
+	}
+	return text
+}
+
+func isExponent(text []byte) bool {
+	digits, rest := cutDigits(trimSign(text[1:]))
+	return text[0]|0x20 == 'e' && len(digits) > 0 && len(rest) == 0
+}
