@@ -161,13 +161,14 @@ func fromDouble(to vector.Type) conversion {
 	case vector.Numeric:
 		return each(wide, func(x float64) (decimal.Decimal, error) { return decimal.FromFloat(x, 64) }).then(fromWide(to))
 	}
-	round := bulk(double, func(out, in []float64) {
-		for i, x := range in {
-			out[i] = math.RoundToEven(x)
-		}
-	})
-	return round.then(within(math.MinInt64, math.Nextafter(math.MaxInt64, 0), outOfRange(to))).
+	return bulk(double, roundToEven).then(within(math.MinInt64, math.Nextafter(math.MaxInt64, 0), outOfRange(to))).
 		then(convertTo[float64, int64](bigint)).then(fromUnscaled(0, to))
+}
+
+func roundToEven(out, in []float64) {
+	for i, x := range in {
+		out[i] = math.RoundToEven(x)
+	}
 }
 
 func doubleToReal(x float64) (float32, error) {

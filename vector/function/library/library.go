@@ -7,8 +7,11 @@ import (
 
 	"github.com/flowsql/flowsql/vector/aggregate"
 	"github.com/flowsql/flowsql/vector/function"
+	"github.com/flowsql/flowsql/vector/function/arrayfn"
+	"github.com/flowsql/flowsql/vector/function/jsonfn"
 	"github.com/flowsql/flowsql/vector/function/mathfn"
 	"github.com/flowsql/flowsql/vector/function/operators"
+	"github.com/flowsql/flowsql/vector/function/textfn"
 	"github.com/flowsql/flowsql/vector/function/timefn"
 )
 
@@ -17,7 +20,10 @@ func families() [][]function.Function {
 	return [][]function.Function{
 		operators.Functions(),
 		mathfn.Functions(),
+		textfn.Functions(),
 		timefn.Functions(),
+		jsonfn.Functions(),
+		arrayfn.Functions(),
 		aggregate.Functions(),
 	}
 }

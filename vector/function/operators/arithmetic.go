@@ -22,10 +22,10 @@ func arithmetic() []function.Function {
 	return []function.Function{
 		operator("+", "Adds, or returns its one operand.",
 			floatInfix(addFloats, addFloats), floatPrefix(keep, keep),
-			numericInfix(bindSum(1, decimal.Add)), numericPrefix(keep, func(d decimal.Decimal) decimal.Decimal { return d })),
+			numericInfix(sign(1).bindSum), numericPrefix(keep, func(d decimal.Decimal) decimal.Decimal { return d })),
 		operator("-", "Subtracts, or negates.",
 			floatInfix(subtractFloats, subtractFloats), floatPrefix(negateFloats, negateFloats),
-			numericInfix(bindSum(-1, decimal.Sub)), numericPrefix(negateIntegers, decimal.Decimal.Neg)),
+			numericInfix(sign(-1).bindSum), numericPrefix(negateIntegers, decimal.Decimal.Neg)),
 		operator("*", "Multiplies.", floatInfix(multiplyFloats, multiplyFloats), numericInfix(bindProduct)),
 		operator("/", "Divides. A quotient of integers is truncated towards zero.",
 			floatInfix(divideFloats, divideFloats), numericInfix(bindWide(decimal.Div))),

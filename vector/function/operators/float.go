@@ -11,16 +11,14 @@ type float interface{ float32 | float64 }
 
 func isInfinite[T float](x T) bool { return math.Abs(float64(x)) > math.MaxFloat64 }
 
-// overflowed reports whether finite operands gave an infinite result.
-func overflowed[T float](result, a, b T) bool {
-	return isInfinite(result) && !isInfinite(a) && !isInfinite(b)
-}
+// areFinite tells an overflow from an infinity that was passed on. Its callers have ruled out NaN.
+func areFinite[T float](a, b T) bool { return !isInfinite(a) && !isInfinite(b) }
 
 func addFloats[T float](out, a, b []T) error {
 	a, b = a[:len(out)], b[:len(out)]
 	for i := range out {
 		sum := a[i] + b[i]
-		if overflowed(sum, a[i], b[i]) {
+		if isInfinite(sum) && areFinite(a[i], b[i]) {
 			return function.ErrFloatOverflow
 		}
 		out[i] = sum
@@ -32,7 +30,7 @@ func subtractFloats[T float](out, a, b []T) error {
 	a, b = a[:len(out)], b[:len(out)]
 	for i := range out {
 		difference := a[i] - b[i]
-		if overflowed(difference, a[i], b[i]) {
+		if isInfinite(difference) && areFinite(a[i], b[i]) {
 			return function.ErrFloatOverflow
 		}
 		out[i] = difference
@@ -45,7 +43,7 @@ func multiplyFloats[T float](out, a, b []T) error {
 	for i := range out {
 		product := a[i] * b[i]
 		switch {
-		case overflowed(product, a[i], b[i]):
+		case isInfinite(product) && areFinite(a[i], b[i]):
 			return function.ErrFloatOverflow
 		case product == 0 && a[i] != 0 && b[i] != 0:
 			return function.ErrFloatUnderflow
@@ -62,7 +60,7 @@ func divideFloats[T float](out, a, b []T) error {
 		switch {
 		case b[i] == 0 && !math.IsNaN(float64(a[i])):
 			return decimal.ErrDivisionByZero
-		case overflowed(quotient, a[i], b[i]):
+		case isInfinite(quotient) && areFinite(a[i], b[i]):
 			return function.ErrFloatOverflow
 		case quotient == 0 && a[i] != 0 && !isInfinite(b[i]):
 			return function.ErrFloatUnderflow

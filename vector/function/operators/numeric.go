@@ -47,33 +47,53 @@ func numericPrefix(narrow loop[int64, int64, int64], wide func(decimal.Decimal) 
 
 // bindWide computes on decimals, where the work outweighs a call for each row.
 func bindWide(compute func(a, b decimal.Decimal) (decimal.Decimal, error)) func(*function.Call) error {
-	var each loop[decimal.Decimal, decimal.Decimal, decimal.Decimal] = func(out, a, b []decimal.Decimal) (err error) {
+	each := loopOf(func(out, a, b []decimal.Decimal) (err error) {
 		for i := 0; i < len(out) && err == nil; i++ {
 			out[i], err = compute(a[i], b[i])
 		}
 		return err
-	}
+	})
 	return func(call *function.Call) error {
 		call.NewKernel = each.kernels(call.Result)
 		return nil
 	}
 }
 
-// bindSum computes a + sign × b. If the result's type is narrow, no value can overflow it.
-func bindSum(sign int64, wide func(a, b decimal.Decimal) (decimal.Decimal, error)) func(*function.Call) error {
-	return func(call *function.Call) error {
-		a, aFits := asUnscaled(call.Given[0])
-		b, bFits := asUnscaled(call.Given[1])
-		scale := max(a.scale, b.scale)
-		digits := max(a.digitsAt(scale), b.digitsAt(scale)) + 1
-		if !aFits || !bFits || digits > vector.MaxNarrowDigits {
-			return bindWide(wide)(call)
-		}
-		call.Args[0], call.Args[1], call.Result = a.typ, b.typ, vector.NumericOf(digits, scale)
-		sum := weightedSum(function.PowerOfTen(scale-a.scale), sign*function.PowerOfTen(scale-b.scale))
-		call.NewKernel = sum.kernels(call.Result)
+// sign turns addition into subtraction: it is the 1 or -1 by which the right operand is multiplied.
+type sign int64
+
+// bindSum keeps the result narrow if no values of the operands' types can overflow that.
+func (s sign) bindSum(call *function.Call) error {
+	a, aFits := asUnscaled(call.Given[0])
+	b, bFits := asUnscaled(call.Given[1])
+	scale := max(a.scale, b.scale)
+	digits := max(a.digitsAt(scale), b.digitsAt(scale)) + 1
+	if !aFits || !bFits || digits > vector.MaxNarrowDigits {
+		call.NewKernel = loopOf(s.wideSums).kernels(call.Result)
 		return nil
 	}
+	call.Args[0], call.Args[1], call.Result = a.typ, b.typ, vector.NumericOf(digits, scale)
+	sum := weightedSum(function.PowerOfTen(scale-a.scale), int64(s)*function.PowerOfTen(scale-b.scale))
+	call.NewKernel = sum.kernels(call.Result)
+	return nil
+}
+
+func (s sign) wideSums(out, a, b []decimal.Decimal) (err error) {
+	const safe = 1 << 62 // Two magnitudes below this add up within an int64.
+	a, b = a[:len(out)], b[:len(out)]
+	for i := 0; i < len(out) && err == nil; i++ {
+		x, xFits := a[i].Unscaled64()
+		y, yFits := b[i].Unscaled64()
+		switch {
+		case xFits && yFits && a[i].Scale() == b[i].Scale() && max(x, y) < safe && min(x, y) > -safe:
+			out[i] = decimal.FromInt64(x+int64(s)*y, a[i].Scale())
+		case s < 0:
+			out[i], err = decimal.Sub(a[i], b[i])
+		default:
+			out[i], err = decimal.Add(a[i], b[i])
+		}
+	}
+	return err
 }
 
 func weightedSum(aWeight, bWeight int64) loop[int64, int64, int64] {
@@ -99,13 +119,13 @@ func bindProduct(call *function.Call) error {
 	switch digits, scale := a.digits+b.digits, a.scale+b.scale; {
 	case aFits && bFits && max(digits, scale) <= vector.MaxNarrowDigits:
 		call.Result = vector.NumericOf(digits, scale)
-		call.NewKernel = loop[int64, int64, int64](narrowProducts).kernels(call.Result)
+		call.NewKernel = loopOf(narrowProducts).kernels(call.Result)
 	case aFits && bFits:
-		call.NewKernel = wideningProducts(scale).kernels(call.Result)
+		call.NewKernel = loopOf(addedScale(scale).wideningProducts).kernels(call.Result)
 	case bFits:
-		call.NewKernel = mixedProducts(b.scale).kernels(call.Result)
+		call.NewKernel = loopOf(addedScale(b.scale).mixedProducts).kernels(call.Result)
 	case aFits:
-		call.NewKernel = mixedProducts(a.scale).swapped().kernels(call.Result)
+		call.NewKernel = loopOf(addedScale(a.scale).mixedProducts).swapped().kernels(call.Result)
 	default:
 		return bindWide(decimal.Mul)(call)
 	}
@@ -125,27 +145,27 @@ func narrowProducts(out, a, b []int64) error {
 	return nil
 }
 
-func wideningProducts(scale int) loop[int64, int64, decimal.Decimal] {
-	return func(out []decimal.Decimal, a, b []int64) error {
-		a, b = a[:len(out)], b[:len(out)]
-		for i := range out {
-			out[i] = decimal.MulInt64(a[i], b[i], scale)
-		}
-		return nil
+// addedScale is the scale that the int64 operands of a product give it. Its loops are methods
+// because Go does not inline the calls within a closure once it has inlined the closure's maker.
+type addedScale int
+
+func (scale addedScale) wideningProducts(out []decimal.Decimal, a, b []int64) error {
+	a, b = a[:len(out)], b[:len(out)]
+	for i := range out {
+		out[i] = decimal.MulInt64(a[i], b[i], int(scale))
 	}
+	return nil
 }
 
-func mixedProducts(bScale int) loop[decimal.Decimal, int64, decimal.Decimal] {
-	return func(out, a []decimal.Decimal, b []int64) (err error) {
-		a, b = a[:len(out)], b[:len(out)]
-		for i := range out {
-			scale := a[i].Scale() + bScale
-			if small, fits := a[i].Unscaled64(); fits && scale <= decimal.MaxScale {
-				out[i] = decimal.MulInt64(small, b[i], scale)
-			} else if out[i], err = decimal.Mul(a[i], decimal.FromInt64(b[i], bScale)); err != nil {
-				return err
-			}
+func (scale addedScale) mixedProducts(out, a []decimal.Decimal, b []int64) (err error) {
+	a, b = a[:len(out)], b[:len(out)]
+	for i := range out {
+		total := a[i].Scale() + int(scale)
+		if small, fits := a[i].Unscaled64(); fits && total <= decimal.MaxScale {
+			out[i] = decimal.MulInt64(small, b[i], total)
+		} else if out[i], err = decimal.Mul(a[i], decimal.FromInt64(b[i], int(scale))); err != nil {
+			return err
 		}
-		return nil
 	}
+	return nil
 }

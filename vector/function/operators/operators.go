@@ -21,6 +21,9 @@ func Functions() []function.Function {
 // loop computes each out[i] from a[i] and b[i]. The loop of a unary operator ignores b.
 type loop[A, B, R vector.Value] func(out []R, a []A, b []B) error
 
+// loopOf spares its caller the type arguments.
+func loopOf[A, B, R vector.Value](compute loop[A, B, R]) loop[A, B, R] { return compute }
+
 // kernels returns a maker of kernels that run the loop.
 func (compute loop[A, B, R]) kernels(result vector.Type) func() function.Kernel {
 	return func() function.Kernel {

@@ -97,6 +97,7 @@ func TestResults(t *testing.T) {
 		{"+", args{column(bigint, "1"), column(fraction, "0.5")}, "numeric: 1.500"},
 		{"-", args{column(int4, "1"), column(money, "0.05")}, "numeric(16,2): 0.95"},
 		{"-", args{column(fraction, "0.5"), column(money, "1")}, "numeric(17,3): -0.500"},
+		{"-", args{column(unbounded, "1.5", "-9e18"), column(unbounded, "2.5", "9e18")}, "numeric: -1.0 -18000000000000000000"},
 		{"-", args{column(money, "1")}, "numeric(15,2): -1.00"},
 		{"-", args{column(int4, "-2147483648")}, "22003"},
 		{"-", args{column(double, "Infinity"), column(double, "Infinity")}, "double precision: NaN"},
@@ -209,7 +210,7 @@ func TestComparisonsAgreeWithSortOrder(t *testing.T) {
 }
 
 func TestKernelFollowsItsConstant(t *testing.T) {
-	kernel := loop[int64, int64, int64](addIntegers[int64]).kernels(bigint)()
+	kernel := loopOf(addIntegers[int64]).kernels(bigint)()
 	one, two := vector.Scalar[int64](bigint, 1), vector.Scalar[int64](bigint, 2)
 	for i, constant := range []*vector.Vector{one, one, two} {
 		zeros, _ := vector.Make[int64](bigint, i+1)
