@@ -5,7 +5,13 @@ const pageRows = 2048
 
 type page [pageRows / 64]uint64
 
-func (p *page) has(row uint32) bool { return p != nil && p[row%pageRows/64]&(1<<(row%64)) != 0 }
+// word returns a row's mark as the lowest bit, below the marks up to the next multiple of 64. A nil page has none.
+func (p *page) word(row uint32) uint64 {
+	if p == nil {
+		return 0
+	}
+	return p[row%pageRows/64] >> (row % 64)
+}
 
 // deletions is an immutable set of row positions: a bitmap in pages, of which a change
 // copies only those that it touches.
@@ -14,7 +20,7 @@ type deletions struct {
 	count int
 }
 
-func (d deletions) has(row uint32) bool { return d.pages.get(row / pageRows).has(row) }
+func (d deletions) has(row uint32) bool { return d.pages.get(row/pageRows).word(row)&1 != 0 }
 
 // with adds rows that are not in the set. It is quickest when they are in order.
 func (d deletions) with(rows []uint32) deletions {
@@ -43,15 +49,18 @@ func (d deletions) survivors(from, to uint32) (rows []uint32, all bool) {
 	if !touched {
 		return nil, true
 	}
-	rows = make([]uint32, 0, to-from)
-	for row := from; row < to; {
-		number := row / pageRows
-		marks := d.pages.get(number)
-		for end := min(to, (number+1)*pageRows); row < end; row++ {
-			if !marks.has(row) {
-				rows = append(rows, row-from)
-			}
+	rows, count := make([]uint32, to-from), 0
+	var marks *page
+	for row, end := from, from; row < to; row = end {
+		if row == from || row%pageRows == 0 {
+			marks = d.pages.get(row / pageRows)
+		}
+		end = min(to, (row|63)+1)
+		// Writing every row and stepping past the live ones avoids a branch that cannot be predicted.
+		for live := ^marks.word(row); row < end; row, live = row+1, live>>1 {
+			rows[count] = row - from
+			count += int(live & 1)
 		}
 	}
-	return rows, len(rows) == int(to-from)
+	return rows[:count], count == len(rows)
 }

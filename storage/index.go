@@ -46,6 +46,7 @@ func (x *index) grown(end uint32, n int) *index {
 	rows := int(end) + max(n, int(end)/4)
 	size := 1 << bits.Len(uint(rows+rows/3)|2)
 	grown := &index{key: x.key, slots: make([]slot, size), older: make([]link, size/4*3)}
+	clear(grown.slots) // Fresh memory that is read before it is written costs two page faults, not one.
 	copy(grown.older, x.older)
 	for _, old := range x.slots {
 		if old.newest >= firstRow {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
+	"github.com/flowsql/flowsql/vector/datetime"
 	"github.com/flowsql/flowsql/vector/decimal"
 )
 
@@ -78,6 +79,30 @@ func TestEqualValuesThatPrintDifferently(t *testing.T) {
 			must(t, apply(s, view, second.WithWeight(-1)))
 			expect(t, "Count", s.Begin().Count(view), 0)
 		})
+	}
+}
+
+func TestEveryLayoutCanBeAKey(t *testing.T) {
+	for _, values := range []*vector.Vector{
+		vector.Of(vector.Bool.Type(), []bool{false, true}, nil),
+		vector.Of(vector.Int2.Type(), []int16{1, 2}, nil),
+		vector.Of(vector.Date.Type(), []int32{1, 2}, nil),
+		vector.Of(vector.Float4.Type(), []float32{1, float32(math.NaN())}, nil),
+		vector.Of(vector.Interval.Type(), []datetime.Interval{{}, {Days: 1}}, nil),
+		vector.Of(vector.UUID.Type(), [][16]byte{{1}, {2}}, nil),
+		vector.OfArrays([]vector.Span{{Len: 1}, {Len: 4}}, vector.OfStrings(rowTypes[2], texts...), nil),
+	} {
+		s, name := New(), values.Type().String()
+		types, batch := []vector.Type{values.Type()}, &vector.Batch{Columns: []*vector.Vector{values}, Rows: 2}
+		table, view := create(t, s, Spec{Types: types, Unique: [][]int{{0}}}), create(t, s, Spec{Types: types, ByValue: true})
+		for i := range batch.Rows {
+			insert(t, s, table, batch.Slice(i, i+1))
+			insert(t, s, view, batch.Slice(i, i+1))
+		}
+		txn := s.Begin()
+		expectAll(t, name, txn.Lookup(table, 0, batch.Columns, 2), scanIDs(txn.Scan(table)))
+		must(t, apply(s, view, batch.WithWeight(-1)))
+		expect(t, name, s.Begin().Count(view), 0)
 	}
 }
 
