@@ -66,7 +66,7 @@ func newParser(t vector.Type, zone *time.Location) Parser {
 		return newArrayParser(t, zone)
 	case vector.Record:
 		if len(t.Fields) == 0 {
-			return func([]byte, *vector.Builder) error { return sqlerr.Unsupported("input of anonymous composite types") }
+			return failing(sqlerr.Unsupported("input of anonymous composite types"))
 		}
 		return newRecordParser(t, zone)
 	}
@@ -109,7 +109,18 @@ func constrained[T vector.Value](t vector.Type, parse func([]byte) (T, error), f
 	})
 }
 
+// ErrNegativeScale refuses a numeric type that rounds to tens or more.
+var ErrNegativeScale error = sqlerr.Unsupported("a numeric type with a negative scale").
+	WithHint("Use round() with a negative number of digits.")
+
+func failing(err error) Parser {
+	return func([]byte, *vector.Builder) error { return err }
+}
+
 func newNumericParser(t vector.Type) Parser {
+	if t.Scale < 0 {
+		return failing(ErrNegativeScale)
+	}
 	if t.IsNarrow() {
 		return fixedWidth(func(text []byte) (int64, error) { return decimal.ParseNarrow(text, int(t.Size), int(t.Scale)) })
 	}

@@ -78,6 +78,7 @@ func TestCasts(t *testing.T) {
 		{text, "é", char4, "é   "},
 		{char4, "a", varchar2, "a"},
 		{text, "x", integer, "22P02"},
+		{text, "15", vector.NumericOf(3, -1), "0A000"},
 		{unknown, "today", date, "1969-12-31"},
 		{unknown, "{abc}", vector.ArrayOf(varchar2), "{ab}"},
 		{date, "2024-05-06", instant, "2024-05-06 00:00:00-05"},

@@ -6,6 +6,7 @@ import (
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/decimal"
 	"github.com/flowsql/flowsql/vector/function"
+	"github.com/flowsql/flowsql/vector/pgtext"
 )
 
 type number interface {
@@ -21,6 +22,8 @@ var (
 // betweenNumbers widens the small types first, which loses nothing and leaves few pairs to write.
 func betweenNumbers(from, to vector.Type) conversion {
 	switch {
+	case to.Scale < 0:
+		return func(*function.Context, *vector.Vector) (*vector.Vector, error) { return nil, pgtext.ErrNegativeScale }
 	case from.Kind == vector.Int2:
 		return fromSmallInteger[int16](to)
 	case from.Kind == vector.Int4:
