@@ -20,8 +20,8 @@ func callSwapped(pos ast.Pos, name string) bridge.Build {
 	return func(args []ast.Expr) ast.Expr { return callOf(pos, name)([]ast.Expr{args[1], args[0]}) }
 }
 
-// writeCall writes an ordinary call, from its opening parenthesis on.
-func (r *reader) writeCall(pos ast.Pos, name []string) {
+// writeCall writes an ordinary call, from its opening parenthesis to its closing one.
+func (r *reader) writeCall(pos ast.Pos, name []string) *ast.Call {
 	call := &ast.Call{Pos: pos}
 	call.Schema, call.Name = schemaAndName(pos, name)
 	r.draft.Placeholder(r.draft.Here(), func(args []ast.Expr) ast.Expr {
@@ -34,6 +34,11 @@ func (r *reader) writeCall(pos ast.Pos, name []string) {
 		call.OrderBy = r.orderBy()
 	}
 	r.closeParen()
+	return call
+}
+
+// callClauses reads WITHIN GROUP, FILTER and OVER.
+func (r *reader) callClauses(call *ast.Call) {
 	r.withinGroup(call)
 	if r.acceptPhrase("filter", "(", "where") {
 		call.Filter = r.expr()
@@ -218,7 +223,7 @@ func (r *reader) writeNullIf(pos ast.Pos, name string) bridge.Build {
 
 // EXTRACT(field FROM x)
 func (r *reader) writeExtract(pos ast.Pos, name string) bridge.Build {
-	r.require(r.tok.Kind == lexer.String || isName(r.tok))
+	r.require(r.tok.Kind == lexer.String || isPlainName(r.tok) || r.tok.IsAny(intervalUnits...))
 	r.draft.Leaf(stringLiteral(r.pos(), r.next()))
 	r.require(r.writeArgumentAfter("from"))
 	return callOf(pos, name)

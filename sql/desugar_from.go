@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/sql/ast"
 	"github.com/flowsql/flowsql/sql/internal/bridge"
 	"github.com/flowsql/flowsql/sql/internal/lexer"
@@ -89,9 +90,7 @@ func (r *reader) writeFromItem() *ast.Join {
 	lateral := r.accept("lateral")
 	switch {
 	case r.seesSubquery(), lateral && r.tok.Is("("):
-		derived := &ast.Derived{Pos: pos, Lateral: lateral}
-		r.writeSubquery(derived)
-		derived.Alias = r.alias()
+		r.writeDerived(&ast.Derived{Pos: pos, Lateral: lateral})
 	case r.tok.Is("("):
 		return r.writeParenthesizedJoin()
 	case r.seesFunction(), lateral:
@@ -106,6 +105,18 @@ func (r *reader) writeFromItem() *ast.Join {
 		r.draft.Name(table.Name.Name, table)
 	}
 	return nil
+}
+
+func (r *reader) writeDerived(derived *ast.Derived) {
+	what, example := "subquery", "SELECT"
+	if r.peek(1).Is("values") {
+		what, example = "VALUES", "VALUES"
+	}
+	r.writeSubquery(derived)
+	if derived.Alias = r.alias(); derived.Alias.Name == "" {
+		panic(sqlerr.New(sqlerr.SyntaxError, "%s in FROM must have an alias", what).
+			WithHint("For example, FROM (%s ...) [AS] foo.", example).At(derived.Position()))
+	}
 }
 
 func (r *reader) writeParenthesizedJoin() *ast.Join {
@@ -144,20 +155,14 @@ func (r *reader) alias() ast.Alias {
 	return ast.Alias{Name: r.name(), Columns: optionalParenList(r, r.name)}
 }
 
-// seesFunction tells a function in FROM from a relation.
+// seesFunction tells a function from a relation or a column.
 func (r *reader) seesFunction() bool {
-	if r.sees("rows", "from") || r.sees("table", "(") || r.sees("collation", "for") ||
-		r.tok.Kind == lexer.Word && isValueFunction(r.tok.Text) {
-		return true
-	}
 	n := 1
 	for r.peek(n).Is(".") {
 		n += 2
 	}
-	if n == 1 && !isFunctionName(r.tok) {
-		return r.peek(1).Is("(") && r.tok.Kind == lexer.Word && specialSyntax(r.tok.Text) != nil
-	}
-	return r.peek(n).Is("(") || r.tok.Class == lexer.FunctionName
+	return r.peek(n).Is("(") && !r.tok.Is("only") || r.sees("rows", "from") ||
+		r.tok.Class == lexer.FunctionName || r.tok.Class == lexer.Reserved && isValueFunction(r.tok.Text)
 }
 
 func (r *reader) tableFunction(pos ast.Pos, lateral bool) ast.TableRef {
@@ -169,30 +174,25 @@ func (r *reader) tableFunction(pos ast.Pos, lateral bool) ast.TableRef {
 	f := &ast.TableFunc{Pos: pos, Lateral: lateral}
 	switch {
 	case r.accept("rows", "from"):
-		f.Funcs = parenList(r, r.functionInFrom)
+		f.Funcs = parenList(r, r.bareCall)
 	case r.accept("table"):
-		f.Funcs = []ast.Expr{parenthesized(r, r.functionInFrom)}
+		f.Funcs = []ast.Expr{parenthesized(r, r.bareCall)}
 	default:
-		f.Funcs = []ast.Expr{r.functionInFrom()}
+		f.Funcs = []ast.Expr{r.bareCall()}
 	}
 	f.Ordinality = r.accept("with", "ordinality")
 	r.functionAlias(f)
 	return f
 }
 
-func (r *reader) functionInFrom() ast.Expr {
-	start := r.at
-	if !r.seesFunction() {
-		r.qualifiedName()
-		r.fail()
+// bareCall parses a call that can have no WITHIN GROUP, FILTER or OVER.
+func (r *reader) bareCall() ast.Expr {
+	section, pos := r.draft.Begin(), r.pos()
+	if r.tok.Kind != lexer.Word || r.tok.Is("grouping") || !r.writeSpecialCall() {
+		r.require(isFunctionName(r.tok) || isColumnName(r.tok) && r.peek(1).Is("."))
+		r.writeCall(pos, r.dotted(r.next()))
 	}
-	e := r.operand()
-	call, isCall := e.(*ast.Call)
-	if !r.tokens[start].Is("cast") && (!isCall || call.Over != nil || call.Filter != nil || call.WithinGroup) {
-		r.skip(start - r.at)
-		r.fail()
-	}
-	return e
+	return r.draft.Expr(section)
 }
 
 // functionAlias reads an alias whose columns may have types, and then needs no name.

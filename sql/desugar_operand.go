@@ -223,6 +223,7 @@ func period(operand ast.Expr, side string) []ast.Expr {
 func (r *reader) writeNamed() {
 	start, pos, first := r.draft.Here(), r.pos(), r.tok
 	r.require(isColumnName(first) || isFunctionName(first))
+	r.require(!first.Is("nulls") || !r.peek(1).IsAny("first", "last"))
 	parts := []string{r.next()}
 	for isColumnName(first) && r.tok.Is(".") && isLabel(r.peek(1)) {
 		r.skip(1)
@@ -233,7 +234,7 @@ func (r *reader) writeNamed() {
 	case callable && r.seesTypeLiteralTail():
 		r.draft.Leaf(r.typedLiteral(r.genericType(pos, parts)))
 	case callable && r.tok.Is("("):
-		r.writeCall(pos, parts)
+		r.callClauses(r.writeCall(pos, parts))
 	case !isColumnName(first):
 		r.fail()
 	case r.accept(".", "*"):

@@ -103,7 +103,8 @@ func (r *reader) writeList(writeItem func()) {
 	}
 }
 
-func (r *reader) writeExprIn(context exprContext) {
+// writeExprIn writes an expression, and reports whether it had operators outside its brackets.
+func (r *reader) writeExprIn(context exprContext) (hasOperators bool) {
 	outer := r.nest()
 	c := chain{reader: r, context: context, base: len(r.operators)}
 	c.writeTerm()
@@ -111,6 +112,7 @@ func (r *reader) writeExprIn(context exprContext) {
 	}
 	c.closeDownTo(c.base)
 	r.unnest(outer, c.longest+1)
+	return c.longest > 0
 }
 
 // writeTerm writes an operand with the prefix operators before it.

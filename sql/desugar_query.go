@@ -165,8 +165,7 @@ func (r *reader) limits(q *ast.Query) {
 		case q.Limit == nil && r.accept("fetch"):
 			r.fetchFirst(q)
 		case q.Offset == nil && r.accept("offset"):
-			q.Offset = r.expr()
-			r.acceptAny("row", "rows")
+			q.Offset = r.offset()
 		default:
 			return
 		}
@@ -185,6 +184,14 @@ func (r *reader) limit() ast.Expr {
 			WithHint("Use separate LIMIT and OFFSET clauses.").At(pos.Position()))
 	}
 	return count
+}
+
+func (r *reader) offset() ast.Expr {
+	section := r.draft.Begin()
+	if hasOperators := r.writeExprIn(anywhere); !hasOperators {
+		r.acceptAny("row", "rows")
+	}
+	return r.draft.Expr(section)
 }
 
 func (r *reader) fetchFirst(q *ast.Query) {

@@ -150,9 +150,7 @@ func (r *reader) alterColumn(a *ast.AlterAction) {
 		a.Kind = ast.DropNotNull
 	case r.accept("type"), r.accept("set", "data", "type"):
 		a.Kind, a.Type = ast.SetType, r.typeName()
-		if r.tok.Is("collate") {
-			r.refuse("changing a column's collation")
-		}
+		r.refuseClause("collate")
 		if r.accept("using") {
 			a.Expr = r.stored(r.expr)
 		}

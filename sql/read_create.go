@@ -115,7 +115,7 @@ func (r *reader) indexKey() ast.IndexKey {
 		case r.tok.Is("("):
 			return parenthesized(r, r.expr)
 		case r.seesFunction():
-			return r.functionInFrom()
+			return r.bareCall()
 		}
 		return &ast.ColumnRef{Pos: r.pos(), Parts: []string{r.name()}}
 	})

@@ -11,8 +11,8 @@ func (r *reader) seesChange() bool {
 	if r.tok.Is("with") {
 		// The clause ends at the first closing parenthesis that neither AS nor a comma follows.
 		for n = 1; r.at+n < len(r.tokens); n++ {
-			span := int(r.peek(n).Span)
-			if n += span; span > 0 && !r.peek(n+1).IsAny("as", ",") {
+			t := r.peek(n)
+			if n += int(t.Span); t.Is("(") && !r.peek(n+1).IsAny("as", ",") {
 				break
 			}
 		}

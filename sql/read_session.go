@@ -149,6 +149,7 @@ func (r *reader) timeZone() []string {
 		}
 		return []string{"INTERVAL '" + text + "'"}
 	}
+	r.require(r.tok.Kind != lexer.Word || isPlainName(r.tok))
 	return []string{r.simpleValue()}
 }
 

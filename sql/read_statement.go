@@ -28,7 +28,7 @@ func (r *reader) command() ast.Statement {
 	r.require(r.tok.Kind == lexer.Word)
 	rule := commandRule(r.tok.Text)
 	if rule == nil {
-		r.refuseCommand()
+		r.refuseAny("", otherCommands)
 	}
 	r.skip(1)
 	return rule(r)
@@ -113,8 +113,6 @@ func (r *reader) refuseAny(prefix string, phrases []string) {
 	r.require(i >= 0)
 	r.refuse(prefix + strings.ToUpper(phrases[i]))
 }
-
-func (r *reader) refuseCommand() { r.refuseAny("", otherCommands) }
 
 // previous returns the word just passed.
 func (r *reader) previous() string { return r.peek(-1).Text }

@@ -139,13 +139,15 @@ func (r *reader) timeZoneSuffix(t *ast.TypeName) {
 	}
 }
 
+var intervalUnits = []string{"year", "month", "day", "hour", "minute", "second"}
+
 // laterFields lists what may follow TO after each field of an interval.
 var laterFields = map[string][]string{
 	"year": {"month"}, "day": {"hour", "minute", "second"}, "hour": {"minute", "second"}, "minute": {"second"},
 }
 
 func (r *reader) intervalFields(t *ast.TypeName) {
-	last := r.acceptAny("year", "month", "day", "hour", "minute", "second")
+	last := r.acceptAny(intervalUnits...)
 	t.Fields = last
 	if later := laterFields[last]; later != nil && r.accept("to") {
 		last = r.expectAny(later...)

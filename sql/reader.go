@@ -136,7 +136,11 @@ func (r *reader) fail() {
 	if r.tok.Kind == lexer.Bad {
 		panic(r.scanner.Err)
 	}
-	panic(lexer.ErrorNear("syntax error", r.src[r.tok.Start:r.tok.End]).At(r.pos().Position()))
+	err := lexer.ErrorNear("syntax error", r.src[r.tok.Start:r.tok.End]).At(r.pos().Position())
+	if r.seesEmit() {
+		err = err.WithHint("EMIT comes once, at the end of the outermost query.")
+	}
+	panic(err)
 }
 
 func failAt(pos ast.Pos, code sqlerr.Code, format string, args ...any) {
@@ -217,6 +221,10 @@ func isName(t *lexer.Token, classes ...lexer.Class) bool {
 func isColumnName(t *lexer.Token) bool   { return isName(t, lexer.ColumnName) }
 func isFunctionName(t *lexer.Token) bool { return isName(t, lexer.FunctionName) }
 func isLabel(t *lexer.Token) bool        { return t.Kind == lexer.Word || t.Kind == lexer.QuotedName }
+
+func isPlainName(t *lexer.Token) bool {
+	return t.Kind == lexer.QuotedName || t.Kind == lexer.Word && !lexer.IsKeyword(t.Text)
+}
 
 // name reads the name of a column, relation or the like.
 func (r *reader) name() string {

@@ -138,7 +138,7 @@ type File struct {
 	Alias Alias
 }
 
-// Derived is a subquery in FROM. The parser lets it go without an alias.
+// Derived is a subquery in FROM. It has an alias, unless it is a WindowTable's Input.
 type Derived struct {
 	Pos
 	Lateral bool

@@ -87,15 +87,11 @@ var keywords = indexKeywords()
 
 func indexKeywords() map[string]keyword {
 	index := make(map[string]keyword, 512)
-	add := func(words string, class Class) {
+	for class, words := range wordsByClass {
 		for word := range strings.FieldsSeq(words) {
-			index[word] = keyword{word: word, class: class}
+			index[word] = keyword{word: word, class: Class(class)}
 		}
 	}
-	for class, words := range wordsByClass {
-		add(words, Class(class))
-	}
-	add(addedWords, Unreserved)
 	for word := range strings.FieldsSeq(wordsNeedingAs) {
 		index[word] = keyword{word: word, class: index[word].class, needsAs: true}
 	}
@@ -103,7 +99,17 @@ func indexKeywords() map[string]keyword {
 }
 
 // Keywords returns every keyword, in lower case and in order.
-func Keywords() []string { return slices.Sorted(maps.Keys(keywords)) }
+func Keywords() []string {
+	words := slices.AppendSeq(strings.Fields(addedWords), maps.Keys(keywords))
+	slices.Sort(words)
+	return words
+}
+
+// IsKeyword reports whether a word in lower case is one of PostgreSQL's keywords.
+func IsKeyword(word string) bool {
+	_, found := keywords[word]
+	return found
+}
 
 // ClassOf returns the class of a word in lower case.
 func ClassOf(word string) Class { return keywords[word].class }

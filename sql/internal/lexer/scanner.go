@@ -210,7 +210,8 @@ func (s *Scanner) operator() Token {
 		s.at++
 	}
 	text := s.src[s.start:s.at]
-	if len(text) > MaxNesting { // Signs are split off one at a time, so a long run would take quadratic time.
+	const longestRun = 128 // Signs are split off one at a time, which takes quadratic time.
+	if len(text) > longestRun {
 		return s.bad("operator too long")
 	}
 	// So that a<-1 compares, a name made of the standard's characters can't end in a sign.

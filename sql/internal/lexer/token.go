@@ -2,7 +2,11 @@
 // by brackets. Tokens share the memory of the text. A Scanner belongs to one goroutine.
 package lexer
 
-import "github.com/flowsql/flowsql/internal/sqlerr"
+import (
+	"slices"
+
+	"github.com/flowsql/flowsql/internal/sqlerr"
+)
 
 // Limits on one statement.
 const (
@@ -59,6 +63,9 @@ func (s *Scanner) Statement(tokens []Token) ([]Token, error) {
 	tokens = tokens[:0]
 	open := make([]int, 0, 16)
 	for {
+		if len(tokens) == cap(tokens) {
+			tokens = slices.Grow(tokens, len(tokens)) // Left to append, a long INSERT is mostly copying.
+		}
 		t := s.Next()
 		tokens = append(tokens, t)
 		last := len(tokens) - 1
@@ -71,7 +78,7 @@ func (s *Scanner) Statement(tokens []Token) ([]Token, error) {
 		case t.Kind != Punctuation:
 		case t.Text == "(" || t.Text == "[":
 			if open = append(open, last); len(open) > MaxNesting {
-				return nil, TooDeep(&t)
+				return nil, TooDeep(&tokens[last])
 			}
 		case (t.Text == ")" || t.Text == "]") && len(open) > 0:
 			opener := open[len(open)-1]
