@@ -82,7 +82,7 @@ func (s *Scanner) escapeString() Token {
 
 func (s *Scanner) quotedName() Token {
 	t := s.wholeQuotedName()
-	t.Text = Truncate(t.Text)
+	t.Text = truncate(t.Text)
 	return t
 }
 
@@ -115,7 +115,7 @@ func (s *Scanner) unicodeQuote() Token {
 		return s.fail(d.err)
 	}
 	if t.Kind == QuotedName {
-		t.Text = Truncate(t.Text)
+		t.Text = truncate(t.Text)
 	}
 	return t
 }

@@ -174,7 +174,7 @@ func (s *Scanner) wordOrPrefixedQuote() Token {
 		return s.unicodeQuote()
 	}
 	s.skipWhile(isNameChar)
-	return foldWord(Truncate(s.src[s.start:s.at]))
+	return foldWord(truncate(s.src[s.start:s.at]))
 }
 
 // foldWord lowers only ASCII letters, as PostgreSQL does in UTF-8.
@@ -193,8 +193,8 @@ func foldWord(word string) Token {
 	return Token{Kind: Word, Text: word}
 }
 
-// Truncate cuts a name to 63 bytes, at the start of a character.
-func Truncate(name string) string {
+// truncate cuts a name to 63 bytes, at the start of a character.
+func truncate(name string) string {
 	if len(name) <= maxNameBytes {
 		return name
 	}
