@@ -8,13 +8,14 @@ import (
 )
 
 func countFunctions() []function.Function {
-	newCount := func(*function.Call, function.AccumulatorOptions) function.Accumulator { return newCounter() }
 	return []function.Function{
 		define("count", "Counts the rows, or those in which the argument is not NULL.",
 			overload(nil, function.Is(vector.Int8), newCount),
 			overload(patterns(function.Any), function.Is(vector.Int8), newCount, staysNarrow)),
 	}
 }
+
+func newCount(*function.Call, function.AccumulatorOptions) function.Accumulator { return newCounter() }
 
 // counter is count(*) and count(x). It never looks at values, so it has no need to drop NULLs first.
 type counter struct{ cells[int64] }

@@ -62,6 +62,14 @@ func staysNarrow(call *function.Call) error {
 	return nil
 }
 
+// castsTo has the first argument cast to a kind that another overload takes.
+func castsTo(kind vector.Kind) trait {
+	return func(call *function.Call) error {
+		call.Args[0] = kind.Type()
+		return nil
+	}
+}
+
 // returnsArg gives the result the very type of an argument.
 func returnsArg(i int) trait {
 	return func(call *function.Call) error {

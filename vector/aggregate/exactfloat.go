@@ -33,7 +33,7 @@ func expand(expansion []float64, x float64) ([]float64, error) {
 		}
 	}
 	if !isFinite(x) {
-		return nil, errFloatOverflow
+		return nil, function.ErrFloatOverflow
 	}
 	if x != 0 {
 		kept = append(kept, x)

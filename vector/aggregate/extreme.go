@@ -17,11 +17,11 @@ func extremeFunctions() []function.Function {
 	}
 	ofPair := func(order vector.Order) function.Overload {
 		return overload(patterns(function.AnyElement, function.Any), function.AnyElement,
-			valueAtExtreme(order), needsOrder, staysNarrow, returnsArg(0))
+			valueAtExtreme(order), sortable, staysNarrow, returnsArg(0))
 	}
 	return []function.Function{
-		define("min", "Returns the least value.", ofAny(extreme(ascending), needsOrder)),
-		define("max", "Returns the greatest value.", ofAny(extreme(descending), needsOrder)),
+		define("min", "Returns the least value.", ofAny(extreme(ascending), sortable, varcharAsText)),
+		define("max", "Returns the greatest value.", ofAny(extreme(descending), sortable, varcharAsText)),
 		alias(define("arg_min", "Returns the first argument of the row in which the second is least, "+
 			"among rows where neither is NULL.", ofPair(ascending)), "min_by"),
 		alias(define("arg_max", "Returns the first argument of the row in which the second is greatest, "+
@@ -31,15 +31,19 @@ func extremeFunctions() []function.Function {
 	}
 }
 
-// needsOrder refuses a last argument that cannot be sorted, and takes varchar as text.
-func needsOrder(call *function.Call) error {
-	last := &call.Args[len(call.Args)-1]
-	if !last.IsOrdered() {
+// sortable refuses a last argument that has no order.
+func sortable(call *function.Call) error {
+	if last := call.Args[len(call.Args)-1]; !last.IsOrdered() {
 		return sqlerr.New(sqlerr.UndefinedFunction, "could not identify an ordering operator for type %s", last.Name()).
 			WithHint("Cast the argument of %s to jsonb or to text.", call.Function.Name)
 	}
-	if last.Kind == vector.Varchar {
-		*last = vector.Text.Type()
+	return nil
+}
+
+// varcharAsText is for min and max, which PostgreSQL does not have for varchar.
+func varcharAsText(call *function.Call) error {
+	if call.Args[0].Kind == vector.Varchar {
+		call.Args[0] = vector.Text.Type()
 	}
 	return nil
 }

@@ -203,8 +203,6 @@ func (s summary) ofIntervals(c *intervalSum) (datetime.Interval, bool, error) {
 	return average, true, err
 }
 
-var errFloatOverflow = sqlerr.New(sqlerr.NumericValueOutOfRange, "value out of range: overflow")
-
 type float interface{ float32 | float64 }
 
 func isFinite[T float](x T) bool { return math.Abs(float64(x)) <= math.MaxFloat64 }
@@ -222,7 +220,7 @@ func floatSums[T, R float](s summary) maker {
 			sum /= float64(count)
 		}
 		if isFinite(sum) && !isFinite(R(sum)) {
-			return 0, false, errFloatOverflow
+			return 0, false, function.ErrFloatOverflow
 		}
 		return R(sum), count > 0, nil
 	}
@@ -241,7 +239,7 @@ func addFloats[T, R float](cells []floatSum, groups []uint32, args []*vector.Vec
 		c := &cells[group]
 		sum := R(c.sum) + R(values[i])
 		if !isFinite(sum) && isFinite(c.sum) && isFinite(values[i]) {
-			return errFloatOverflow
+			return function.ErrFloatOverflow
 		}
 		c.sum, c.count = float64(sum), c.count+1
 	}
@@ -251,7 +249,7 @@ func addFloats[T, R float](cells []floatSum, groups []uint32, args []*vector.Vec
 func combineFloats[R float](into, from *floatSum) error {
 	sum := R(into.sum) + R(from.sum)
 	if !isFinite(sum) && isFinite(into.sum) && isFinite(from.sum) {
-		return errFloatOverflow
+		return function.ErrFloatOverflow
 	}
 	into.sum, into.count = float64(sum), into.count+from.count
 	return nil
