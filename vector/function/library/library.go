@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/flowsql/flowsql/vector/aggregate"
+	"github.com/flowsql/flowsql/vector/analytic"
 	"github.com/flowsql/flowsql/vector/function"
 	"github.com/flowsql/flowsql/vector/function/arrayfn"
 	"github.com/flowsql/flowsql/vector/function/jsonfn"
@@ -25,6 +26,7 @@ func families() [][]function.Function {
 		jsonfn.Functions(),
 		arrayfn.Functions(),
 		aggregate.Functions(),
+		analytic.Functions(),
 	}
 }
 

@@ -1,0 +1,156 @@
+// Package catalog holds the definitions of schemas and relations.
+//
+// They are entries in the store, so a Catalog is a view of one transaction: DDL is isolated,
+// atomic and undone by savepoints like any other write. It belongs to that transaction's goroutine.
+package catalog
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/flowsql/flowsql/internal/sqlerr"
+	"github.com/flowsql/flowsql/sql/ast"
+	"github.com/flowsql/flowsql/storage"
+)
+
+// The names that every database has.
+const (
+	DatabaseName = "flowsql"
+	PublicSchema = "public"
+	SystemSchema = "flowsql"
+	// TemporaryAlias stands for the connection's own schema of temporary relations.
+	TemporaryAlias = "pg_temp"
+)
+
+// Schema is a namespace of relations.
+type Schema struct{ Name, Comment string }
+
+// Catalog finds and changes definitions.
+type Catalog struct {
+	Txn *storage.Txn
+	// SearchPath lists the schemas in which unqualified names are sought, after TemporarySchema.
+	SearchPath      []string
+	TemporarySchema string
+	// System are the relations of SystemSchema, which the engine computes.
+	System []*Relation
+}
+
+// A name cannot contain NUL, so keys are unambiguous.
+func schemaKey(name string) string           { return "schema\x00" + name }
+func relationKey(schema, name string) string { return "relation\x00" + schema + "\x00" + name }
+func oidKey(oid OID) string                  { return fmt.Sprint("oid\x00", oid) }
+
+// Schema returns the named schema, or nil.
+func (c *Catalog) Schema(name string) *Schema {
+	schema, _ := c.Txn.Get(schemaKey(name)).(*Schema)
+	return schema
+}
+
+// PutSchema adds or replaces a schema.
+func (c *Catalog) PutSchema(schema *Schema) { c.Txn.Put(schemaKey(schema.Name), schema) }
+
+// RemoveSchema removes an empty schema.
+func (c *Catalog) RemoveSchema(name string) { c.Txn.Remove(schemaKey(name)) }
+
+// CurrentSchema returns the first schema of the search path that exists, or "".
+func (c *Catalog) CurrentSchema() string {
+	for _, name := range c.SearchPath {
+		if c.Schema(name) != nil {
+			return name
+		}
+	}
+	return ""
+}
+
+// Get returns the relation of that name in that schema, or nil.
+func (c *Catalog) Get(schema, name string) *Relation {
+	if schema == SystemSchema {
+		if i := slices.IndexFunc(c.System, func(r *Relation) bool { return r.Name == name }); i >= 0 {
+			return c.System[i]
+		}
+	}
+	relation, _ := c.Txn.Get(relationKey(schema, name)).(*Relation)
+	return relation
+}
+
+// ByOID returns the relation with that OID, or nil.
+func (c *Catalog) ByOID(oid OID) *Relation {
+	if i := slices.IndexFunc(c.System, func(r *Relation) bool { return r.OID == oid }); i >= 0 {
+		return c.System[i]
+	}
+	relation, _ := c.Txn.Get(oidKey(oid)).(*Relation)
+	return relation
+}
+
+// Find returns the relation that a name in a statement means, or nil.
+func (c *Catalog) Find(name ast.Name) *Relation {
+	if name.Catalog != "" && name.Catalog != DatabaseName {
+		return nil
+	}
+	for _, schema := range c.schemasFor(name) {
+		if relation := c.Get(schema, name.Name); relation != nil {
+			return relation
+		}
+	}
+	return nil
+}
+
+// Resolve is Find, with an error that suggests a near name.
+func (c *Catalog) Resolve(name ast.Name) (*Relation, error) {
+	if relation := c.Find(name); relation != nil {
+		return relation, nil
+	}
+	var visible []string
+	for _, relation := range append(c.Relations(), c.System...) {
+		if slices.Contains(c.schemasFor(name), relation.Schema) {
+			visible = append(visible, relation.Name)
+		}
+	}
+	return nil, sqlerr.New(sqlerr.UndefinedTable, "relation %q does not exist", name.String()).
+		Suggest(name.Name, visible).At(name.Position())
+}
+
+func (c *Catalog) schemasFor(name ast.Name) []string {
+	switch name.Schema {
+	case "":
+		return append([]string{c.TemporarySchema}, c.SearchPath...)
+	case TemporaryAlias:
+		return []string{c.TemporarySchema}
+	}
+	return []string{name.Schema}
+}
+
+// Relations returns all the relations but the system's, in order of schema and name.
+func (c *Catalog) Relations() []*Relation {
+	var relations []*Relation
+	for _, value := range c.Txn.Range("relation\x00") {
+		relations = append(relations, value.(*Relation))
+	}
+	return relations
+}
+
+// IsVisible reports whether a relation is not another connection's temporary one.
+func (c *Catalog) IsVisible(r *Relation) bool { return !r.IsTemporary() || r.Schema == c.TemporarySchema }
+
+// IsTemporary reports whether the relation ends with its connection.
+func (r *Relation) IsTemporary() bool { return strings.HasPrefix(r.Schema, TemporaryAlias+"_") }
+
+// Put adds a relation, or replaces the one with its OID, whose name may differ.
+func (c *Catalog) Put(relation *Relation) {
+	if former := c.ByOID(relation.OID); former != nil {
+		c.Remove(former)
+	}
+	c.Txn.Require(schemaKey(relation.Schema))
+	c.Txn.Put(relationKey(relation.Schema, relation.Name), relation)
+	c.Txn.Put(oidKey(relation.OID), relation)
+}
+
+// Remove removes a relation's definition, but not its rows.
+func (c *Catalog) Remove(relation *Relation) {
+	c.Txn.Remove(relationKey(relation.Schema, relation.Name))
+	c.Txn.Remove(oidKey(relation.OID))
+}
+
+// Require makes the transaction fail to commit if another has changed the relation's definition.
+func (c *Catalog) Require(oid OID) { c.Txn.Require(oidKey(oid)) }

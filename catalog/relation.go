@@ -1,0 +1,174 @@
+package catalog
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/flowsql/flowsql/connector"
+	"github.com/flowsql/flowsql/sql/ast"
+	"github.com/flowsql/flowsql/storage"
+	"github.com/flowsql/flowsql/vector"
+	"github.com/flowsql/flowsql/window"
+)
+
+// OID names a relation for good, whatever it is renamed to.
+type OID uint32
+
+// Kind is a kind of relation, spelled as in messages.
+type Kind string
+
+// The kinds. All share one namespace in a schema.
+const (
+	Table            Kind = "table"
+	Stream           Kind = "stream"
+	View             Kind = "view"
+	MaterializedView Kind = "materialized view"
+	Index            Kind = "index"
+	Sequence         Kind = "sequence"
+)
+
+// Relation is one version of a relation's definition. It is immutable: to change it, Put a Clone.
+type Relation struct {
+	OID          OID
+	Schema, Name string
+	Kind         Kind
+	Columns      []Column
+	Comment      string
+	Options      map[string]string // As written in WITH.
+
+	// Rows are in Storage, or come from Source, or are computed by Query.
+	// A materialized view has both a Storage and a Query.
+	Storage storage.TableID
+	Source  connector.Source
+	Query   *Query
+
+	Keys   []Key // In the order of the storage's unique keys.
+	Checks []Check
+
+	Watermark *Watermark
+	Policy    Policy
+
+	// Owner is the table that an index or a column's sequence is dropped with.
+	Owner      OID
+	Definition string   // An index's statement.
+	Counter    *Counter // A sequence's state.
+}
+
+// Column is a column of a relation.
+type Column struct {
+	Name string
+	Type vector.Type
+	// Number stays the same when columns are renamed or dropped. It counts from 1, and is not used twice.
+	Number    int
+	NotNull   bool
+	Default   *ast.StoredExpr
+	Generated *ast.StoredExpr
+	Identity  ast.Identity
+	Sequence  OID // The source of an identity's values.
+	Comment   string
+}
+
+// Key is a primary key, a unique constraint or a unique index.
+type Key struct {
+	Name    string
+	Columns []int // Indexes into Relation.Columns.
+	Primary bool
+}
+
+// Check is a CHECK constraint.
+type Check struct {
+	Name      string
+	Condition *ast.StoredExpr
+}
+
+// Watermark is a stream's WATERMARK clause, or what a materialized view keeps of its input's.
+type Watermark struct {
+	Column int // An index into Relation.Columns.
+	Spec   window.WatermarkSpec
+	Text   string // What follows AS.
+}
+
+// Policy is the WITH options that the engine itself acts on. Times are microseconds, and zero is off.
+type Policy struct {
+	SkipErrors  bool
+	Retention   int64
+	IdleTimeout int64
+	MaxFuture   int64
+	StateTTL    int64
+}
+
+// Query is a view's body, with what its names meant when the view was made.
+type Query struct {
+	Syntax *ast.Query
+	// Uses has an entry for each place in Syntax that names a relation. Binding through it
+	// keeps the view's meaning when relations are renamed or gain columns.
+	Uses map[ast.Pos]*Use
+}
+
+// Use is one mention of a relation in a view.
+type Use struct {
+	Relation OID
+	Columns  []UsedColumn // All that the relation had then.
+}
+
+// UsedColumn is a column as a view knows it.
+type UsedColumn struct {
+	Name   string
+	Number int
+	Read   bool // The view depends on it.
+}
+
+// Clone returns a copy whose own fields and lists may be changed.
+func (r *Relation) Clone() *Relation {
+	c := *r
+	c.Columns, c.Keys, c.Checks = slices.Clone(r.Columns), slices.Clone(r.Keys), slices.Clone(r.Checks)
+	c.Options = maps.Clone(r.Options)
+	return &c
+}
+
+// Fields returns the columns' names and types.
+func (r *Relation) Fields() []vector.Field {
+	fields := make([]vector.Field, len(r.Columns))
+	for i, column := range r.Columns {
+		fields[i] = vector.Field{Name: column.Name, Type: column.Type}
+	}
+	return fields
+}
+
+// ColumnsOf numbers fields as the columns of a new relation.
+func ColumnsOf(fields []vector.Field) []Column {
+	columns := make([]Column, len(fields))
+	for i, field := range fields {
+		columns[i] = Column{Name: field.Name, Type: field.Type, Number: i + 1}
+	}
+	return columns
+}
+
+// ColumnIndex returns the place of the named column, or -1.
+func (r *Relation) ColumnIndex(name string) int {
+	return slices.IndexFunc(r.Columns, func(c Column) bool { return c.Name == name })
+}
+
+// ColumnNames returns the columns' names.
+func (r *Relation) ColumnNames() []string {
+	names := make([]string, len(r.Columns))
+	for i, column := range r.Columns {
+		names[i] = column.Name
+	}
+	return names
+}
+
+// Reads reports whether r is a view that depends on the other relation or, if column
+// is not zero, on its column of that number.
+func (r *Relation) Reads(other OID, column int) bool {
+	if r.Query == nil {
+		return false
+	}
+	for _, use := range r.Query.Uses {
+		reads := func(c UsedColumn) bool { return c.Read && c.Number == column }
+		if use.Relation == other && (column == 0 || slices.ContainsFunc(use.Columns, reads)) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,93 @@
+package plan
+
+import (
+	"math"
+
+	"github.com/flowsql/flowsql/vector/analytic"
+	"github.com/flowsql/flowsql/vector/expr"
+)
+
+// Sort gives its input in order. Operators that take one row at a time keep that order.
+type Sort struct {
+	passThrough
+	Keys []SortKey
+}
+
+func (s *Sort) expressions(visit Visitor) { visitKeys(visit, s.Keys) }
+
+// NoLimit is the Count of a Limit or TopN that only skips rows.
+const NoLimit = math.MaxInt64
+
+// Limit skips Offset rows, gives Count, and ends.
+type Limit struct {
+	passThrough
+	Count, Offset int64
+}
+
+func (*Limit) expressions(Visitor) {}
+
+// TopN gives, for each partition, Count rows after the first Offset in order of Keys.
+// A batch query gets each partition's rows in that order.
+type TopN struct {
+	Partition     []*expr.Expr
+	Keys          []SortKey
+	Count, Offset int64
+	Ties          bool        // Also gives the rows that tie with the last.
+	Rank          expr.Column // If it is in use, the row's place from 1; with Ties, equal rows share one.
+	// WindowEnd, if it is given, lets a partition be freed when its window has expired.
+	WindowEnd *expr.Expr
+	Lateness  int64
+}
+
+func (t *TopN) output(inputs []*Node) []expr.Column { return withOptional(inputs[0].Output(), t.Rank) }
+
+func (t *TopN) expressions(visit Visitor) {
+	visitAll(visit, 0, t.Partition)
+	visitKeys(visit, t.Keys)
+	visit(0, &t.WindowEnd)
+}
+
+// Analytic computes window functions (those with OVER) that share a partitioning and an order.
+type Analytic struct {
+	Partition []*expr.Expr
+	Keys      []SortKey
+	Calls     []AnalyticCall
+	// WindowEnd and Lateness are as in TopN.
+	WindowEnd *expr.Expr
+	Lateness  int64
+	// InTimeOrder is set when the first key is an event time and no frame looks ahead. A row
+	// then waits for the watermark to pass it, and is given once.
+	InTimeOrder bool
+}
+
+// AnalyticCall is one call with OVER.
+type AnalyticCall struct {
+	Column expr.Column
+	Name   string
+	Args   []*expr.Expr
+	Filter *expr.Expr
+	Frame  analytic.Frame
+	// For a RANGE frame with offsets: the sort key, and the values of it at which each row's frame starts and ends.
+	RangeKey, RangeStart, RangeEnd *expr.Expr
+}
+
+func (a *Analytic) output(inputs []*Node) []expr.Column {
+	columns := inputs[0].Output()
+	for _, call := range a.Calls {
+		columns = append(columns, call.Column)
+	}
+	return columns
+}
+
+func (a *Analytic) expressions(visit Visitor) {
+	visitAll(visit, 0, a.Partition)
+	visitKeys(visit, a.Keys)
+	visit(0, &a.WindowEnd)
+	for i := range a.Calls {
+		call := &a.Calls[i]
+		visitAll(visit, 0, call.Args)
+		for _, e := range []**expr.Expr{&call.Filter, &call.RangeKey, &call.RangeStart, &call.RangeEnd} {
+			visit(0, e)
+		}
+	}
+}

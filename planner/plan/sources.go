@@ -1,0 +1,83 @@
+package plan
+
+import (
+	"github.com/flowsql/flowsql/catalog"
+	"github.com/flowsql/flowsql/connector"
+	"github.com/flowsql/flowsql/vector"
+	"github.com/flowsql/flowsql/vector/expr"
+)
+
+// Read gives the rows of a relation.
+type Read struct {
+	Relation *catalog.Relation
+	Columns  []expr.Column
+	Indexes  []int // For each column, its place in the relation, or storage.RowID.
+	// Bounds hold of every row that the query wants, so the source may skip others.
+	Bounds []connector.Bound
+	// Follow makes the read go on with what arrives, and track the relation's watermark.
+	Follow bool
+	// Mark, if it is in use, gives each row the watermark that its partition had before it.
+	Mark expr.Column
+}
+
+func (r *Read) output([]*Node) []expr.Column {
+	return withOptional(r.Columns[:len(r.Columns):len(r.Columns)], r.Mark)
+}
+func (*Read) expressions(Visitor) {}
+
+// Values gives rows that are part of the plan.
+type Values struct {
+	Columns []expr.Column
+	Batch   *vector.Batch
+}
+
+func (v *Values) output([]*Node) []expr.Column { return v.Columns }
+func (*Values) expressions(Visitor)            {}
+
+// OneRow returns the input of a SELECT without FROM.
+func OneRow() *Node { return New(&Values{Batch: &vector.Batch{Rows: 1}}) }
+
+// NoRows returns an empty input.
+func NoRows(columns []expr.Column) *Node {
+	return New(&Values{Columns: columns, Batch: vector.EmptyBatch(expr.ColumnTypes(columns))})
+}
+
+// Subplan is a part of the plan that is computed once, for several readers.
+type Subplan struct {
+	Root *Node
+	Name string
+}
+
+// Shared gives the rows of a Subplan, under columns of its own.
+type Shared struct {
+	Plan    *Subplan
+	Columns []expr.Column
+	Sources []expr.Column // For each column, the subplan's.
+}
+
+func (s *Shared) output([]*Node) []expr.Column { return s.Columns }
+func (*Shared) expressions(Visitor)            {}
+
+// Recursive is WITH RECURSIVE. It gives its first input, and then runs its second over
+// and over, on a WorkTable of the rows that the last round gave, until a round gives none.
+type Recursive struct {
+	Columns []expr.Column
+	Sources [2][]*expr.Expr // For each input, the value of each column.
+	All     bool            // Otherwise a row that has been given is not given again.
+}
+
+func (r *Recursive) output([]*Node) []expr.Column { return r.Columns }
+
+func (r *Recursive) expressions(visit Visitor) {
+	visitAll(visit, 0, r.Sources[0])
+	visitAll(visit, 1, r.Sources[1])
+}
+
+// WorkTable gives the last round's rows of the Recursive whose first column is Of.
+type WorkTable struct {
+	Columns []expr.Column
+	Of      expr.Column
+}
+
+func (w *WorkTable) output([]*Node) []expr.Column { return w.Columns }
+func (*WorkTable) expressions(Visitor)            {}
