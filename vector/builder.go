@@ -17,7 +17,7 @@ type Builder struct {
 	arena    Arena
 	children []*Builder
 	closed   int // Elements that belong to arrays already ended.
-	garbage  int // String bytes or elements that overwritten rows have left behind.
+	garbage  int // Bytes of strings or elements that overwritten rows have left behind.
 }
 
 // NewBuilder returns an empty column.
@@ -186,7 +186,7 @@ func (b *Builder) overwrite(at []uint32, v *Vector, rows []uint32) {
 	switch b.typ.Layout() {
 	case Views, Spans:
 		for i, row := range rows {
-			b.release(int(at[i]))
+			b.garbage += b.referenced(int(at[i]), int(at[i])+1)
 			copy(b.data[int(at[i])*b.width:][:b.width], v.data[int(row)*b.width:])
 			b.adopt(int(at[i]), v)
 		}
@@ -243,19 +243,32 @@ func (b *Builder) adopt(i int, v *Vector) {
 	}
 }
 
-// release counts what row i refers to as garbage.
-func (b *Builder) release(i int) {
-	if b.typ.Kind == Array {
-		b.garbage += int(reinterpret[Span](b.data)[i].Len)
-	} else if size := reinterpret[View](b.data)[i].size; size > MaxInline {
-		b.garbage += int(size)
+// referenced returns the bytes that rows [from, to) hold outside b.data.
+func (b *Builder) referenced(from, to int) (size int) {
+	switch b.typ.Layout() {
+	case Views:
+		for _, view := range reinterpret[View](b.data)[from:to] {
+			if view.size > MaxInline {
+				size += int(view.size)
+			}
+		}
+	case Spans:
+		for _, span := range reinterpret[Span](b.data)[from:to] {
+			size += int(span.Len)*b.children[0].width + b.children[0].referenced(int(span.Start), int(span.Start+span.Len))
+		}
+	case Records:
+		for _, child := range b.children {
+			size += (to-from)*child.width + child.referenced(from, to)
+		}
 	}
+	return size
 }
 
-// collect rebuilds the column once garbage outweighs the rest, which makes its cost constant per write.
+// collect rebuilds the column once much of it is garbage, which makes its cost constant per write.
 func (b *Builder) collect() {
+	// Spare capacity can be half of the size, so garbage is measured against a third.
 	const worthCollecting = 1 << 16
-	if live := b.arena.size + b.closed - b.garbage; b.garbage > max(live+b.rows, worthCollecting) {
+	if b.garbage > max(b.Size()/3, worthCollecting) {
 		rebuilt := NewBuilder(b.typ)
 		rebuilt.AppendRows(b.Borrow(), Sequence(0, b.rows))
 		*b = *rebuilt

@@ -33,11 +33,13 @@ func distinctBelow(rows []uint32, n int) []uint32 {
 }
 
 // appendUnequal appends each row i for which a[i] differs from b[ids[i]], passing over
-// those whose id is NoRow. Two NULLs are equal. With bitwise, values that are not nested
-// must also have the same representation.
+// those whose id is NoRow. Two NULLs are equal. With bitwise, values must also have
+// the same representation.
 func appendUnequal(rows []uint32, a, b *Vector, ids []uint32, bitwise bool) []uint32 {
 	start := len(rows)
 	switch layout := a.typ.Layout(); {
+	case (layout == Spans || layout == Records) && bitwise:
+		return appendUnlikeNested(rows, a, b, ids)
 	case layout == Spans || layout == Records:
 		for i, id := range ids {
 			if id != NoRow {
@@ -64,7 +66,6 @@ func appendUnequal(rows []uint32, a, b *Vector, ids []uint32, bitwise bool) []ui
 	}
 
 	// Different bits may still be equal values: two NULLs, or 1.0 and 1.00.
-	bitwise = bitwise && a.children == nil
 	if bitwise && a.valid == nil {
 		return rows
 	}
@@ -74,6 +75,34 @@ func appendUnequal(rows []uint32, a, b *Vector, ids []uint32, bitwise bool) []ui
 		if bitwise && !a.IsNull(int(row)) || compare(int(row), int(ids[row])) != 0 {
 			rows = append(rows, row)
 		}
+	}
+	return rows
+}
+
+// appendUnlikeNested is the bitwise appendUnequal of arrays and records. A row may be appended more than once.
+func appendUnlikeNested(rows []uint32, a, b *Vector, ids []uint32) []uint32 {
+	// The pairs of rows of the children that remain to be compared, and the row that each belongs to.
+	var left, right, owners []uint32
+	for i, id := range ids {
+		switch row := uint32(i); {
+		case id == NoRow, a.IsNull(i) && b.IsNull(int(id)):
+		case a.IsNull(i) || b.IsNull(int(id)):
+			rows = append(rows, row)
+		case a.typ.Kind == Record:
+			left, right, owners = append(left, row), append(right, id), append(owners, row)
+		default:
+			x, y := Values[Span](a)[i], Values[Span](b)[id]
+			if x.Len != y.Len {
+				rows = append(rows, row)
+				continue
+			}
+			for k := range x.Len {
+				left, right, owners = append(left, x.Start+k), append(right, y.Start+k), append(owners, row)
+			}
+		}
+	}
+	for c, child := range a.children {
+		rows = append(rows, Gather(owners, appendUnequal(nil, child.Take(left), b.children[c], right, true))...)
 	}
 	return rows
 }

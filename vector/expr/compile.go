@@ -121,11 +121,7 @@ func (c *compiler) computation(e *Expr, args []*node, volatile bool) func(*frame
 func newKernel(e *Expr) (function.Kernel, error) {
 	switch e.Op {
 	case OpCall:
-		call, err := library.Registry().Resolve(e.Name, TypesOf(e.Args))
-		if err != nil {
-			return nil, err
-		}
-		return call.NewKernel(), nil
+		return newCall(e.Name, TypesOf(e.Args))
 	case OpCast:
 		return cast.New(e.Args[0].Type, e.Type, e.Explicit), nil
 	case OpIsNull:
@@ -144,4 +140,31 @@ func newKernel(e *Expr) (function.Kernel, error) {
 		return tooManyRows, nil
 	}
 	return nil, sqlerr.New(sqlerr.UndefinedParameter, "there is no parameter $%d", e.Index)
+}
+
+// newCall returns a function's kernel. It casts any argument that is not of the type
+// that the function wants, whose memory the kernel would otherwise misread.
+func newCall(name string, given []vector.Type) (function.Kernel, error) {
+	call, err := library.Registry().Resolve(name, given)
+	if err != nil {
+		return nil, err
+	}
+	if call.NewKernel == nil {
+		return nil, sqlerr.Bug("%s is not a scalar function", name)
+	}
+	kernel := call.NewKernel()
+	for i, want := range call.Args {
+		if given[i].Equal(want) {
+			continue
+		}
+		convert, inner := cast.New(given[i], want, false), kernel
+		kernel = func(ctx *function.Context, args []*vector.Vector, n int) (_ *vector.Vector, err error) {
+			args = slices.Clone(args)
+			if args[i], err = convert(ctx, args[i:i+1], n); err != nil {
+				return nil, err
+			}
+			return inner(ctx, args, n)
+		}
+	}
+	return kernel, nil
 }

@@ -196,13 +196,23 @@ func (e *Expr) Equal(other *Expr) bool {
 		return e == other
 	}
 	if e.Op != other.Op || e.Column != other.Column || e.Index != other.Index || e.Explicit != other.Explicit ||
-		e.Op != OpColumn && e.Name != other.Name || !e.Type.Equal(other.Type) {
+		!e.Type.Equal(other.Type) {
+		return false
+	}
+	if e.Op != OpColumn && (e.Name != other.Name || !sameFieldNames(e.Type, other.Type)) {
 		return false
 	}
 	if e.Value != nil && !sameValues(e.Value, other.Value) {
 		return false
 	}
 	return slices.EqualFunc(e.Args, other.Args, (*Expr).Equal)
+}
+
+// sameFieldNames matters because functions such as to_json show a record's names.
+func sameFieldNames(a, b vector.Type) bool {
+	return slices.EqualFunc(a.Fields, b.Fields, func(x, y vector.Field) bool {
+		return x.Name == y.Name && sameFieldNames(x.Type, y.Type)
+	})
 }
 
 func sameValues(a, b *vector.Vector) bool {

@@ -4,7 +4,6 @@ import (
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/function"
-	"github.com/flowsql/flowsql/vector/function/library"
 )
 
 // This file has the kernels of the forms that are syntax in SQL, and so are not in the function library.
@@ -58,11 +57,11 @@ func newQuantifier(e *Expr) (function.Kernel, error) {
 	for element.Kind == vector.Array {
 		element = element.Element()
 	}
-	call, err := library.Registry().Resolve(e.Name, []vector.Type{e.Args[0].Type, element})
+	operator, err := newCall(e.Name, []vector.Type{e.Args[0].Type, element})
 	if err != nil {
 		return nil, err
 	}
-	operator, decisive := call.NewKernel(), e.Op == OpAny
+	decisive := e.Op == OpAny
 	return func(ctx *function.Context, args []*vector.Vector, n int) (*vector.Vector, error) {
 		decided, sawNull := make([]bool, n), nullFlags(args[1], n)
 		owners, elements := vector.Sequence(0, n), args[1].Flatten(n)
