@@ -1,6 +1,7 @@
 package window
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -25,6 +26,8 @@ const (
 	MaxWindowsPerRow = 100_000
 )
 
+const day = 24 * 3600 * 1_000_000
+
 // Length is a positive number of months or of microseconds, but not both.
 type Length struct{ Months, Micros int64 }
 
@@ -37,7 +40,6 @@ type Spec struct {
 
 // WindowsPerRow returns the most windows that one row can be in.
 func (s Spec) WindowsPerRow() int64 {
-	const day = 24 * 3600 * 1_000_000
 	size, slide := s.Size.Micros+s.Size.Months*31*day, s.Slide.Micros+s.Slide.Months*28*day
 	if s.Size.Months > 0 && s.Slide.Months > 0 {
 		size, slide = s.Size.Months, s.Slide.Months
@@ -79,16 +81,24 @@ func (a *Assigner) compute(t int64) {
 	}
 	start := a.lastBoundary(t, a.spec.Slide)
 	a.slice = Window{a.instant(start), a.instant(a.add(start, a.spec.Slide, 1))}
+	// Windows from a long month's last days all end on a short month's last day, and so out of order.
+	var overlap int64
+	if a.spec.Size.Months > 0 && a.spec.Slide.Micros%day != 0 {
+		overlap = 2 * day
+	}
 	for ; ; start = a.add(start, a.spec.Slide, -1) {
 		w := Window{a.instant(start), a.instant(a.add(start, a.spec.Size, 1))}
-		if w.End <= t {
-			a.slice.Start = max(a.slice.Start, w.End)
+		if w.End > t {
+			a.slice.End = min(a.slice.End, w.End)
+			a.keep(w)
+		} else if a.slice.Start = max(a.slice.Start, w.End); w.End <= t-overlap {
 			break
 		}
-		a.slice.End = min(a.slice.End, w.End)
-		a.keep(w)
 	}
 	slices.Reverse(a.windows)
+	if overlap > 0 {
+		slices.SortStableFunc(a.windows, func(x, y Window) int { return cmp.Compare(x.End, y.End) })
+	}
 }
 
 func (a *Assigner) cumulate(t int64) {
@@ -157,6 +167,9 @@ func (a *Assigner) instant(wall int64) int64 {
 	const beyondAnyOffset = 26 * time.Hour
 	for at := time.UnixMicro(wall).Add(-beyondAnyOffset).In(a.zone); ; {
 		_, change := at.ZoneBounds()
+		if !change.IsZero() && !change.After(at) {
+			change = at.Add(time.Hour) // Where a rule stands in for listed changes, the bounds miss a leap year's last day.
+		}
 		if t := wall - utcOffset(at); change.IsZero() || t < change.UnixMicro() {
 			return max(t, at.UnixMicro())
 		}

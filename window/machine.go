@@ -153,6 +153,13 @@ func (m *machine) fire(at int, g *group) (finished bool) {
 
 func (m *machine) reset(at int, g *group) { clear(g.state[m.steps[at].slot:m.steps[at].slotsEnd]) }
 
+// restartPace is for a pane that the trigger did not cause, since a pace counts from the last pane.
+func (m *machine) restartPace(g *group) {
+	if root := &m.steps[0]; root.kind == Repeat && m.steps[root.children[0]].children == nil {
+		m.reset(root.children[0], g)
+	}
+}
+
 // restart puts a session that grew or merged back at the trigger's first step, with its rows
 // that are not yet emitted. Each step that applies now keeps the earlier of its timers in the
 // two former states.

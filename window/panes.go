@@ -105,7 +105,7 @@ func (p *Panes) Open(id uint32, w Window) {
 	}
 	clear(p.group(id).state)
 	p.arm(id)
-	p.await(id)
+	p.await(id, MinTime)
 }
 
 // Close forgets a group before it expires.
@@ -143,6 +143,7 @@ func (p *Panes) AddEach(ids []uint32) {
 // Reshape gives a session its new window after a row made it grow. If the row also joined it
 // to another, that one is absorbed, and closed; otherwise pass None.
 func (p *Panes) Reshape(id uint32, w Window, absorbed uint32) {
+	formerEnd := p.windows[id].End
 	p.windows[id] = w
 	p.flags[id] &^= isFinished
 	if p.flags[id]&isComplete != 0 && p.watermark < w.End {
@@ -163,7 +164,7 @@ func (p *Panes) Reshape(id uint32, w Window, absorbed uint32) {
 		clear(g.state)
 		p.restart(0, &g, p.former[:p.width], p.former[p.width:], p.pending[id])
 	}
-	p.await(id)
+	p.await(id, formerEnd)
 }
 
 // AdvanceWatermark fires the groups that w completes or expires, in order of their ends.
@@ -216,6 +217,7 @@ func (p *Panes) ObserveEventTime(t int64) {
 
 // EndStep fires the groups that changed, under the Changes trigger.
 func (p *Panes) EndStep() {
+	p.sortByEnd(p.touched)
 	for _, id := range p.touched {
 		if p.flags[id]&isTouched != 0 {
 			p.flags[id] &^= isTouched
@@ -253,21 +255,27 @@ func (p *Panes) arm(id uint32) {
 	}
 }
 
-// await lists a group with the speculative watermarks.
-func (p *Panes) await(id uint32) {
+// await lists a group with the speculative watermarks, but for those that have yet to reach its former end.
+func (p *Panes) await(id uint32, formerEnd int64) {
 	for i := range p.guides {
-		p.guides[i].waiting.Set(p.windows[id].End, id)
+		if guide := &p.guides[i]; guide.watermark >= formerEnd {
+			guide.waiting.Set(p.windows[id].End, id)
+		}
 	}
 }
 
-// takeDue returns the open groups with a timer due, once each, in order of their ends.
+// takeDue returns the open groups with a timer due, in order of their ends. One may repeat.
 func (p *Panes) takeDue(timers *Timers, now int64) []uint32 {
 	p.due = slices.DeleteFunc(timers.AppendDue(p.due[:0], now), func(id uint32) bool { return !p.IsOpen(id) })
-	byEnd := func(a, b uint32) int { return cmp.Compare(p.windows[a].End, p.windows[b].End) }
-	if !slices.IsSortedFunc(p.due, byEnd) {
-		slices.SortStableFunc(p.due, byEnd)
-	}
+	p.sortByEnd(p.due)
 	return p.due
+}
+
+func (p *Panes) sortByEnd(ids []uint32) {
+	byEnd := func(a, b uint32) int { return cmp.Compare(p.windows[a].End, p.windows[b].End) }
+	if !slices.IsSortedFunc(ids, byEnd) {
+		slices.SortStableFunc(ids, byEnd)
+	}
 }
 
 // onWatermark completes or expires a group if its time has come. A stale timer does no harm.
@@ -288,8 +296,11 @@ func (p *Panes) onWatermark(id uint32) {
 		if p.strategy.Trigger.Kind == AfterWatermark {
 			p.reset(0, &g)
 			p.emit(id, OnTimePane, p.strategy.AlwaysOnTime, false)
-		} else if p.tryFire(&g) || p.strategy.AlwaysOnTime {
+		} else if p.tryFire(&g) {
 			p.emit(id, OnTimePane, p.strategy.AlwaysOnTime, false)
+		} else if p.strategy.AlwaysOnTime {
+			p.restartPace(&g)
+			p.emit(id, OnTimePane, true, false)
 		}
 		p.arm(id)
 	default:

@@ -37,7 +37,7 @@ func (s *Sessions) Window(session uint32) Window { return s.windows[session] }
 func (s *Sessions) Key(session uint32) uint32 { return s.keys[session] }
 
 // HasAny reports whether the key has a session.
-func (s *Sessions) HasAny(key uint32) bool { return s.roots[key] != None }
+func (s *Sessions) HasAny(key uint32) bool { return int(key) < len(s.roots) && s.roots[key] != None }
 
 // Add returns the session that now holds a row. If the row bridged two sessions, absorbed
 // is the later one, which the caller must Free when it has merged their state.
