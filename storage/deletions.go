@@ -51,11 +51,11 @@ func (d deletions) survivors(from, to uint32) (rows []uint32, all bool) {
 	}
 	rows, count := make([]uint32, to-from), 0
 	var marks *page
-	for row, end := from, from; row < to; row = end {
+	for row := from; row < to; {
 		if row == from || row%pageRows == 0 {
 			marks = d.pages.get(row / pageRows)
 		}
-		end = min(to, (row|63)+1)
+		end := min(to, (row|63)+1)
 		// Writing every row and stepping past the live ones avoids a branch that cannot be predicted.
 		for live := ^marks.word(row); row < end; row, live = row+1, live>>1 {
 			rows[count] = row - from

@@ -146,10 +146,10 @@ func (e *element) writeWord(dst []byte, p *parts) []byte {
 }
 
 func (e *element) writeZone(dst []byte, p *parts) []byte {
-	switch {
-	case e.name == "TZ":
+	switch e.name {
+	case "TZ":
 		return append(dst, p.zone...)
-	case e.name == "tz":
+	case "tz":
 		return append(dst, strings.ToLower(p.zone)...)
 	}
 	sign, offset, width := byte('+'), p.offset, e.width
