@@ -36,7 +36,7 @@ type format struct {
 var formats = map[string]format{
 	"csv":  delimited(csv.CopyCSV, csv.NewReader),
 	"text": delimited(csv.CopyText, lines.NewReader),
-	"json": {tableReader: json.NewReader},
+	"json": {tableReader: json.NewReader, encoder: json.NewEncoder},
 }
 
 // delimited returns a format that means one thing to COPY, and another to a table.

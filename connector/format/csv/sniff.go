@@ -118,22 +118,16 @@ func unnamed(i int) string { return fmt.Sprintf("column%d", i+1) }
 
 // useHeader names the fields after a record, making up names for those that are empty or repeated.
 func (s *sample) useHeader(record int) {
-	header, uses := &s.records[record], map[string]int{}
+	header := &s.records[record]
 	s.names, s.dataStart = nil, header.end
 	count := len(header.fields)
 	for count > 1 && len(bytes.TrimSpace(header.value(count-1))) == 0 && s.isEmptyBelow(record, count-1) {
 		count--
 	}
 	for i := range count {
-		given := cmp.Or(strings.TrimSpace(string(header.value(i))), unnamed(i))
-		name := given
-		for uses[name] > 0 {
-			uses[given]++
-			name = fmt.Sprintf("%s_%d", given, uses[given])
-		}
-		uses[name]++
-		s.names = append(s.names, name)
+		s.names = append(s.names, cmp.Or(strings.TrimSpace(string(header.value(i))), unnamed(i)))
 	}
+	s.names = codec.DistinctNames(s.names)
 }
 
 func (s *sample) isEmptyBelow(record, field int) bool {

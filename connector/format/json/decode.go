@@ -59,7 +59,7 @@ func (d *decoder) line(position int) (next int, isRow bool, err error) {
 		}
 		word := block.Word(text, position)
 		if byte(word) == '"' {
-			if end := found.Next(position + 1); byte(block.Word(text, end)) == '"' {
+			if end := found.Near(position + 1); byte(block.Word(text, end)) == '"' {
 				cells[g.cell] = cell.At(position+1-g.quotes, end+g.quotes)
 				position = end + 1
 				continue

@@ -3,6 +3,7 @@ package cell
 import (
 	"encoding/binary"
 	"strings"
+	"time"
 	"unsafe"
 
 	"github.com/flowsql/flowsql/connector/internal/block"
@@ -44,9 +45,12 @@ func Convert(t *Table, column int, cells []Cell) *vector.Vector {
 	case vector.Date:
 		return parseEach(t, column, cells, datetime.ParseDate)
 	case vector.Timestamp:
-		return parseEach(t, column, cells, datetime.ParseTimestamp)
+		return parseTimestamps(t, column, cells, datetime.ParseTimestamp)
 	case vector.TimestampTZ:
 		offsets := datetime.OffsetsOf(t.Zone)
+		if t.Zone == time.UTC {
+			return parseTimestamps(t, column, cells, offsets.ParseTimestampTZ)
+		}
 		return parseEach(t, column, cells, offsets.ParseTimestampTZ)
 	}
 	return parseAny(t, column, cells)
@@ -90,54 +94,6 @@ func parseAny(t *Table, column int, cells []Cell) *vector.Vector {
 		out.Grow(row + 1)
 	}
 	return out.Borrow()
-}
-
-func parseIntegers[T int16 | int32 | int64](t *Table, column int, cells []Cell) *vector.Vector {
-	var valid vector.Bitmap
-	values, text := make([]T, len(cells)), t.Text
-	for row, c := range cells {
-		if c.IsNull() {
-			valid = withNull(valid, row, len(cells))
-			continue
-		}
-		start, end, sign := int(c.Start), int(c.End), int64(1)
-		first := byte(block.Word(text, start))
-		if first == '-' {
-			start, sign, first = start+1, -1, byte(block.Word(text, start+1))
-		}
-		size := end - start
-		n, wrong := eightDigits(block.Word(text, end-8), min(size, 8))
-		if size > 8 {
-			high, wrongHigh := eightDigits(block.Word(text, end-16), size-8)
-			n, wrong = high*1e8+n, wrong|wrongHigh
-		}
-		n *= sign
-		if wrong != 0 || uint(size-1) >= 16 || first == '0' && size > 1 || int64(T(n)) != n {
-			var err error
-			if n, err = t.parseInteger(c, 8*int(unsafe.Sizeof(T(0)))); err != nil && !t.failToParse(row, column, c, err) {
-				break
-			}
-		}
-		values[row] = T(n)
-	}
-	return vector.Of(t.Columns[column].Type, values, valid)
-}
-
-// eightDigits reads the last size bytes of a word as a number, and sets bits in wrong if they are not all digits.
-func eightDigits(word uint64, size int) (n int64, wrong uint64) {
-	word = (word ^ 0x3030303030303030) & (^uint64(0) << ((64 - 8*size) & 63))
-	wrong = (word | (word + 0x7676767676767676)) & 0x8080808080808080
-	// Each multiplication joins neighbors: digits into pairs, pairs into fours, fours into the whole.
-	word = word * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
-	word = word * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
-	return int64(word * (10000<<32 + 1) >> 32), wrong
-}
-
-func (t *Table) parseInteger(c Cell, bitSize int) (int64, error) {
-	if t.Inferred && !fits(vector.Int8, t.Bytes(c)) {
-		return 0, Misfit(vector.Int8, t.Bytes(c))
-	}
-	return pgtext.ParseInt(t.Bytes(c), bitSize)
 }
 
 // inlineMasks keep the first n bytes of a word and a half.

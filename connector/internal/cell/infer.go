@@ -12,6 +12,9 @@ import (
 
 const inferredHint = "The column's type was inferred from the first rows. Declare the columns to choose another."
 
+// exactDigits is the length up to which any whole number is exact as a float.
+const exactDigits = 15
+
 // Guess is the types that can hold, without loss, every value seen so far. The zero value has seen none.
 type Guess struct {
 	seen     bool
@@ -105,7 +108,6 @@ func fits(kind vector.Kind, text []byte) bool {
 }
 
 func fitsNumber(kind vector.Kind, text []byte) bool {
-	const exactDigits = 15 // Any whole number this long is exact as a float.
 	unsigned := bytes.TrimPrefix(text, []byte("-"))
 	whole, rest := cutDigits(unsigned)
 	switch {
@@ -129,10 +131,26 @@ func (t *Table) checkInferred(column int, cells []Cell) {
 		return
 	}
 	for row, c := range cells {
-		if !c.IsNull() && !fits(kind, t.Bytes(c)) && !t.failToParse(row, column, c, Misfit(kind, t.Bytes(c))) {
+		if !c.IsNull() && !t.plainlyFits(kind, c) && !fits(kind, t.Bytes(c)) && !t.failToParse(row, column, c, Misfit(kind, t.Bytes(c))) {
 			return
 		}
 	}
+}
+
+// plainlyFits recognizes the usual spellings at a glance. It leaves it to the parser to refuse nonsense.
+func (t *Table) plainlyFits(kind vector.Kind, c Cell) bool {
+	text := t.Bytes(c)
+	switch kind {
+	case vector.Float8:
+		return len(text) > 0 && len(text) <= exactDigits && isDigit(text[len(text)-1]) &&
+			(text[0]-'1' < 9 || len(text) > 2 && text[1] == '.' && text[0] == '0')
+	case vector.Date:
+		return len(text) == len("2025-03-14") && text[4] == '-' && text[7] == '-' && isDigit(text[0]) && isDigit(text[5]) && isDigit(text[9])
+	case vector.Timestamp:
+		_, ok := secondsOf(t.Text, int(c.Start), int(c.End))
+		return ok && startsWithMinute(text)
+	}
+	return false
 }
 
 // Misfit is the error for a value that does not fit an inferred type.

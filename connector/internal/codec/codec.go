@@ -5,7 +5,9 @@
 package codec
 
 import (
+	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -119,6 +121,31 @@ func Names(fields []vector.Field) []string {
 	names := make([]string, len(fields))
 	for i, field := range fields {
 		names[i] = field.Name
+	}
+	return names
+}
+
+// RequireDistinctNames refuses columns that a reader could not tell apart.
+func RequireDistinctNames(columns []vector.Field) error {
+	names := Names(columns)
+	for i, name := range names {
+		if slices.Contains(names[:i], name) {
+			return sqlerr.New(sqlerr.DuplicateColumn, "column %q specified more than once", name).
+				WithHint("Give each column a name of its own with AS.")
+		}
+	}
+	return nil
+}
+
+// DistinctNames renames the second "a" to "a_2", and so on.
+func DistinctNames(given []string) []string {
+	names, uses := make([]string, len(given)), map[string]int{}
+	for i, name := range given {
+		for names[i] = name; uses[names[i]] > 0; {
+			uses[name]++
+			names[i] = fmt.Sprintf("%s_%d", name, uses[name])
+		}
+		uses[names[i]]++
 	}
 	return names
 }

@@ -19,10 +19,10 @@ type Bitmap []byte
 // It also reports whether the text is all ASCII.
 func Find(old Bitmap, text []byte, a, b byte) (found Bitmap, ascii bool) {
 	whole := len(text) / groupSize * groupSize
-	size := (whole + 2*groupSize) / 8
+	size := (whole + 3*groupSize) / 8
 	found = slices.Grow(old[:0], size)[:size]
 	ascii = whole == 0 || findGroups(found, text[:whole], a, b)
-	var tail [2 * groupSize]byte // Its zeros are control characters, which makes the closing bits.
+	var tail [3 * groupSize]byte // Its zeros are control characters, which makes the closing bits.
 	copy(tail[:], text[whole:])
 	return found, findPortably(found[whole/8:], tail[:], a, b) && ascii
 }
@@ -38,6 +38,18 @@ func (m Bitmap) Next(position int) int {
 		}
 		position += 56
 	}
+}
+
+// Near is Next within the following 120 bytes or so. If there is no mark in them, it returns a position
+// that is at most the next mark's. It has no branch, since the lengths of strings cannot be predicted.
+func (m Bitmap) Near(position int) int {
+	window := (*[16]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(m)), position>>3))
+	first := binary.LittleEndian.Uint64(window[:]) >> (position & 7)
+	far := position&^7 + 64 + bits.TrailingZeros64(binary.LittleEndian.Uint64(window[8:]))
+	if near := position + bits.TrailingZeros64(first); first != 0 {
+		far = near
+	}
+	return far
 }
 
 // findPortably is findGroups for any processor, a word at a time.

@@ -1,0 +1,116 @@
+package file
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/flowsql/flowsql/connector/internal/readtest"
+)
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func save(t *testing.T, path, content string) {
+	t.Helper()
+	check(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	check(t, os.WriteFile(path, []byte(content), 0o600))
+}
+
+func expectRead(t *testing.T, access Access, path, want string) {
+	t.Helper()
+	if got := readtest.Outcome(NewSource(access, map[string]string{"path": path}, nil)); !readtest.Matches(got, want) {
+		t.Errorf("%s: got %q, want %q", path, got, want)
+	}
+}
+
+func TestAccess(t *testing.T) {
+	top := t.TempDir()
+	dir := filepath.Join(top, "files [1]")
+	for path, content := range map[string]string{"a.txt": "a", "b.txt": "b", ".hidden.txt": "h", "sub/c.txt": "c", "../outside.txt": "o", "d.bin": ""} {
+		save(t, filepath.Join(dir, path), content)
+	}
+	check(t, os.Symlink(filepath.Join(top, "outside.txt"), filepath.Join(dir, "link.log")))
+	under, err := Under(dir)
+	check(t, err)
+	for _, access := range []Access{under, Anywhere(dir)} {
+		for path, want := range map[string]string{
+			"*.txt": "a;b", "*/*.txt": "c", "sub/../a.txt": "a", filepath.Join(dir, "b.txt"): "b",
+			"none.txt": "ERROR 58P01", "*.csv": "ERROR 58P01…no file matches", "sub": "ERROR 42809…sub/*",
+			"**/*.txt": "ERROR 0A000", "d.bin": "ERROR 22023…option format", "": "ERROR 22023",
+		} {
+			expectRead(t, access, path, want)
+		}
+	}
+	for _, path := range []string{"../outside.txt", filepath.Join(top, "outside.txt"), "link.log", "*.log"} {
+		expectRead(t, under, path, "ERROR 42501")
+		expectRead(t, Anywhere(dir), path, "o")
+	}
+	expectRead(t, Nowhere(), "a.txt", "ERROR 42501…--files")
+}
+
+func TestMoreFilesThanAreKeptOpen(t *testing.T) {
+	dir := t.TempDir()
+	var want []string
+	for i := range maxHeld + 5 {
+		want = append(want, fmt.Sprintf("%03d", i))
+		save(t, filepath.Join(dir, want[i]+".txt"), want[i])
+	}
+	source, err := NewSource(Anywhere(dir), readtest.Options("path=*.txt"), nil)
+	check(t, err)
+	splits, err := source.Open(readtest.Everything(source))
+	check(t, err)
+	for i, split := range splits {
+		defer func() { check(t, split.Close()) }()
+		morsel, err := split.Next()
+		check(t, err)
+		chunk, err := morsel.Decode()
+		check(t, err)
+		if got := readtest.Rows(chunk.Batches...); len(got) != 1 || got[0] != want[i] {
+			t.Errorf("%s has %q", split.Name(), got)
+		}
+	}
+}
+
+func TestFileCutShortWhileRead(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a.txt")
+	save(t, path, strings.Repeat("line\n", 10))
+	source, err := NewSource(Anywhere(""), map[string]string{"path": path}, nil)
+	check(t, err)
+	splits, err := source.Open(readtest.Everything(source))
+	check(t, err)
+	morsel, err := splits[0].Next()
+	check(t, err)
+	check(t, os.Truncate(path, 7))
+	if _, err = morsel.Decode(); err == nil || !strings.Contains(err.Error(), "cut short") {
+		t.Errorf("got %v", err)
+	}
+	check(t, splits[0].Close())
+}
+
+func TestOutputIsSeenOnlyOnceCommitted(t *testing.T) {
+	dir := t.TempDir()
+	access := Anywhere(dir)
+	save(t, filepath.Join(dir, "a.txt"), "old")
+	for _, commit := range []bool{false, true} {
+		out, err := access.Create("a.txt")
+		check(t, err)
+		_, err = out.Write([]byte("new"))
+		check(t, err)
+		expectRead(t, access, "*", "old")
+		if commit {
+			check(t, out.Commit())
+		}
+		out.Abort()
+	}
+	expectRead(t, access, "*", "new")
+	if entries, _ := os.ReadDir(dir); len(entries) != 1 {
+		t.Errorf("left behind: %v", entries)
+	}
+}
