@@ -89,3 +89,14 @@ func (c *cloner) detach(v reflect.Value) {
 		}
 	}
 }
+
+// Unshare gives each reader of a subplan a copy of its own.
+func (n *Node) Unshare(columns *Columns) {
+	if shared, ok := n.Op.(*Shared); ok {
+		root, sources := Clone(columns, shared.Plan.Root, shared.Sources)
+		*n = *Rename(root, sources, shared.Columns)
+	}
+	for _, input := range n.Inputs {
+		input.Unshare(columns)
+	}
+}

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/aggregate"
 	"github.com/flowsql/flowsql/vector/expr"
@@ -128,4 +130,11 @@ func Distinct(columns *Columns, input *Node, values []expr.Column) (*Node, []exp
 		return New(&Limit{Count: 1}, Narrow(input, nil)), nil
 	}
 	return New(group, input), expr.Assigned(group.Keys)
+}
+
+// SameCall reports whether two aggregates always have the same value.
+func (a *Aggregate) SameCall(other Aggregate) bool {
+	return a.Name == other.Name && a.Distinct == other.Distinct && a.Filter.Equal(other.Filter) &&
+		slices.EqualFunc(a.Args, other.Args, (*expr.Expr).Equal) &&
+		slices.EqualFunc(a.OrderBy, other.OrderBy, SortKey.Equal) && slices.Equal(a.Orders, other.Orders)
 }

@@ -1,6 +1,10 @@
 package plan
 
-import "github.com/flowsql/flowsql/vector/expr"
+import (
+	"github.com/flowsql/flowsql/vector"
+	"github.com/flowsql/flowsql/vector/expr"
+	"github.com/flowsql/flowsql/vector/function"
+)
 
 // JoinKind says which rows a join gives.
 type JoinKind uint8
@@ -110,4 +114,32 @@ func (j *Join) expressions(visit Visitor) {
 		visit(side, &j.Expiry[side].Time)
 	}
 	visit(Inline, &j.Condition)
+}
+
+// SideColumns returns the columns of a join's two inputs.
+func (n *Node) SideColumns() [2]expr.ColumnSet {
+	return [2]expr.ColumnSet{expr.SetOf(n.Inputs[0].Output()), expr.SetOf(n.Inputs[1].Output())}
+}
+
+// Mirror gives, for each comparison, the one that holds of the swapped operands.
+var Mirror = map[string]string{"=": "=", "<>": "<>", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+
+// Comparison recognises a comparison between a value of each side. It returns the values,
+// in one type and in the order of the sides, and the operator that then stands between them.
+func Comparison(e *expr.Expr, sides [2]expr.ColumnSet) (operands [2]*expr.Expr, operator string, found bool) {
+	operator = e.Name
+	if e.Op == expr.OpNotDistinct {
+		operator = "="
+	} else if e.Op != expr.OpCall || Mirror[operator] == "" {
+		return operands, "", false
+	}
+	left, right := e.Args[0], e.Args[1]
+	if !sides[0].Covers(left) {
+		left, right, operator = right, left, Mirror[operator]
+	}
+	if !left.ReadsColumns() || !right.ReadsColumns() || !sides[0].Covers(left) || !sides[1].Covers(right) || e.Volatility() == function.Volatile {
+		return operands, "", false
+	}
+	t, found := function.CommonType([]vector.Type{left.Type, right.Type})
+	return [2]*expr.Expr{expr.Cast(left, t), expr.Cast(right, t)}, operator, found
 }

@@ -173,3 +173,6 @@ func withOptional(columns []expr.Column, optional ...expr.Column) []expr.Column 
 type passThrough struct{}
 
 func (passThrough) output(inputs []*Node) []expr.Column { return inputs[0].Output() }
+
+// Equal reports whether two keys are written alike.
+func (k SortKey) Equal(other SortKey) bool { return k.Order == other.Order && k.Expr.Equal(other.Expr) }

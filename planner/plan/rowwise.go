@@ -160,3 +160,12 @@ func (w *Write) output([]*Node) []expr.Column {
 }
 
 func (w *Write) expressions(visit Visitor) { visitAll(visit, 0, w.Values) }
+
+// Rename gives the columns from of input as the columns to, and no others.
+func Rename(input *Node, from, to []expr.Column) *Node {
+	project := &Project{}
+	for i, column := range to {
+		project.Assignments = append(project.Assignments, expr.Assignment{Column: column, Expr: from[i].Ref()})
+	}
+	return New(project, input)
+}

@@ -81,3 +81,17 @@ type WorkTable struct {
 
 func (w *WorkTable) output([]*Node) []expr.Column { return w.Columns }
 func (*WorkTable) expressions(Visitor)            {}
+
+// ReadsWorkTable reports whether the plan reads the WorkTable of a Recursive that lies outside it.
+func (n *Node) ReadsWorkTable() bool {
+	open := expr.ColumnSet{}
+	n.Walk(func(node *Node) {
+		switch op := node.Op.(type) {
+		case *WorkTable:
+			open[op.Of.ID] = true
+		case *Recursive:
+			delete(open, op.Columns[0].ID)
+		}
+	})
+	return len(open) > 0
+}

@@ -1,0 +1,236 @@
+package bind
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/flowsql/flowsql/catalog"
+	"github.com/flowsql/flowsql/connector/file"
+	"github.com/flowsql/flowsql/internal/sqlerr"
+	"github.com/flowsql/flowsql/planner/plan"
+	"github.com/flowsql/flowsql/sql/ast"
+	"github.com/flowsql/flowsql/vector"
+	"github.com/flowsql/flowsql/vector/expr"
+	"github.com/flowsql/flowsql/vector/function"
+	"github.com/flowsql/flowsql/vector/function/library"
+)
+
+// source is a bound item of FROM.
+type source struct {
+	node *plan.Node
+	namespace
+	isSideInput bool
+}
+
+// from binds a FROM list, and returns the scope that has its names.
+func (b *binder) from(items []ast.TableRef, s *scope) (*plan.Node, *scope) {
+	node := plan.OneRow()
+	for i, item := range items {
+		next := b.tableRef(item, s)
+		if s = s.with(s.plus(next.namespace, item)); i == 0 {
+			node = next.node
+		} else {
+			node = plan.New(&plan.Join{SideInput: next.isSideInput}, node, next.node)
+		}
+	}
+	return node, s
+}
+
+// tableRef binds an item of FROM. The scope has the names to its left, which only a lateral item may use.
+func (b *binder) tableRef(ref ast.TableRef, left *scope) source {
+	sourceOf := func(node *plan.Node, t *table, asOf ast.Expr) source {
+		return source{node: node, namespace: namespaceOf(t), isSideInput: isSideInput(asOf)}
+	}
+	switch ref := ref.(type) {
+	case *ast.Table:
+		if c := left.findCTE(ref.Name.Name); c != nil && ref.Name.Schema == "" {
+			r := c.read(ref)
+			return sourceOf(r.node, b.aliased(r, c.name, ref.Alias, ref), ref.AsOf)
+		}
+		node, t := b.namedRelation(ref)
+		return sourceOf(node, t, ref.AsOf)
+	case *ast.File:
+		r := b.fileRelation(ref)
+		return sourceOf(r.node, b.aliased(r, ref.Path, ref.Alias, ref), ref.AsOf)
+	case *ast.Derived:
+		if !ref.Lateral {
+			left = left.with(namespace{})
+		}
+		r := b.settled(b.query(ref.Query, left))
+		return sourceOf(r.node, b.aliased(r, "", ref.Alias, ref), nil)
+	case *ast.TableFunc:
+		r := b.tableFunction(ref, left)
+		return sourceOf(r.node, b.aliased(r, columnName(ref.Funcs[0]), ref.Alias, ref), nil)
+	case *ast.WindowTable:
+		return b.windowTable(ref, left)
+	}
+	return b.join(ref.(*ast.Join), left)
+}
+
+func isSideInput(asOf ast.Expr) bool {
+	if call, ok := asOf.(*ast.Call); asOf != nil && (!ok || call.Name != "now" && call.Name != "current_timestamp") {
+		refuse(asOf, sqlerr.Unsupported("FOR SYSTEM_TIME AS OF anything but now()").WithHint("To join by event time, use ASOF JOIN."))
+	}
+	return asOf != nil
+}
+
+// aliased returns the table that names a relation's columns.
+func (b *binder) aliased(r *relation, name string, alias ast.Alias, at ast.Node) *table {
+	t := &table{name: cmp.Or(alias.Name, name)}
+	for i, name := range renamed(r.names, alias.Columns, "table", t.name, at) {
+		t.attributes = append(t.attributes, attribute{name: name, value: r.values[i]})
+	}
+	return t
+}
+
+func (b *binder) namedRelation(ref *ast.Table) (*plan.Node, *table) {
+	found, use := b.lookUp(ref)
+	all := b.relationRows(found, ref)
+	// A view sees only the columns that were there when it was made, under their names of then.
+	r := &relation{node: all.node}
+	for _, used := range use.Columns {
+		i := slices.IndexFunc(found.Columns, func(c catalog.Column) bool { return c.Number == used.Number })
+		value := expr.Null(textType)
+		if i >= 0 {
+			value = all.values[i]
+		}
+		r.names, r.values = append(r.names, used.Name), append(r.values, value)
+	}
+	t := b.aliased(r, ref.Name.Name, ref.Alias, ref)
+	if ref.Alias.Name == "" {
+		t.schema = found.Schema
+	}
+	for i := range t.attributes {
+		if b.pinned == nil {
+			t.attributes[i].use = &use.Columns[i]
+		}
+	}
+	for _, key := range found.Keys {
+		if key.Primary {
+			t.primaryKey = vector.Gather(all.values, key.Columns)
+		}
+	}
+	return r.node, t
+}
+
+// lookUp returns the relation that a name means, with the columns that the query may see.
+func (b *binder) lookUp(ref *ast.Table) (*catalog.Relation, *catalog.Use) {
+	if use := b.pinned[ref.Pos]; use != nil {
+		if found := b.Catalog.ByOID(use.Relation); found != nil {
+			return found, use
+		}
+	}
+	found, err := b.Catalog.Resolve(ref.Name)
+	check(ref, err)
+	use := &catalog.Use{Relation: found.OID}
+	for _, column := range found.Columns {
+		use.Columns = append(use.Columns, catalog.UsedColumn{Name: column.Name, Number: column.Number})
+	}
+	if b.uses != nil {
+		b.uses[ref.Pos] = use
+	}
+	return found, use
+}
+
+func (b *binder) relationRows(found *catalog.Relation, at ast.Node) *relation {
+	switch found.Kind {
+	case catalog.Index, catalog.Sequence:
+		refusef(at, sqlerr.WrongObjectType, "cannot read %s %q", found.Kind, found.Name)
+	case catalog.View:
+		return b.viewRows(found, at)
+	}
+	return b.scan(found)
+}
+
+func (b *binder) scan(found *catalog.Relation) *relation {
+	read := &plan.Read{Relation: found, Columns: b.columns.Renew(RowColumns(found))}
+	for i := range read.Columns {
+		read.Indexes = append(read.Indexes, i)
+	}
+	return relationOf(plan.New(read), read.Columns)
+}
+
+func (b *binder) viewRows(view *catalog.Relation, at ast.Node) *relation {
+	if slices.Contains(b.views, view.OID) {
+		refusef(at, sqlerr.InvalidObjectDefinition, "infinite recursion detected in rules for relation %q", view.Name)
+	}
+	uses, pinned, views := b.uses, b.pinned, b.views
+	defer func() {
+		b.uses, b.pinned, b.views = uses, pinned, views
+		// A position in the view's text means nothing in the statement's.
+		if cause := recover(); cause != nil {
+			if r, ok := cause.(refusal); ok {
+				moved := *r.err
+				moved.Position = at.Position()
+				cause = refusal{&moved}
+			}
+			panic(cause)
+		}
+	}()
+	b.uses, b.pinned, b.views = nil, view.Query.Uses, append(slices.Clip(views), view.OID)
+	return b.settled(b.query(view.Query.Syntax, nil))
+}
+
+func (b *binder) fileRelation(ref *ast.File) *relation {
+	files, err := file.NewSource(b.Files, map[string]string{"path": ref.Path}, nil)
+	check(ref, err)
+	return b.scan(&catalog.Relation{Name: ref.Path, Kind: catalog.Table, Columns: catalog.ColumnsOf(files.Columns()), Source: files})
+}
+
+// tableFunction binds functions in FROM. They advance in step, and may read the items to their left.
+func (b *binder) tableFunction(ref *ast.TableFunc, left *scope) *relation {
+	if len(ref.ColumnTypes) > 0 {
+		refuse(ref, sqlerr.Unsupported("a column definition list"))
+	}
+	at := place{scope: newScope(left), clause: "functions in FROM"}
+	expand, input := &plan.Expand{}, plan.OneRow()
+	for _, syntax := range ref.Funcs {
+		expand.Calls = append(expand.Calls, b.expansionsInFrom(syntax, at)...)
+	}
+	for _, call := range expand.Calls {
+		input = b.attach(input, call.Args...)
+	}
+	if ref.Ordinality {
+		expand.Ordinality = b.columns.New("ordinality", bigintType)
+	}
+	r := relationOf(plan.New(expand, input), plan.New(expand, plan.OneRow()).Output())
+	if only := expand.Calls[0]; len(expand.Calls) == 1 && len(only.Columns) == 1 && r.names[0] == columnName(ref.Funcs[0]) {
+		r.names[0] = cmp.Or(ref.Alias.Name, r.names[0])
+	}
+	return r
+}
+
+// namedResults are the names that PostgreSQL gives the one column of some functions.
+var namedResults = map[string]string{
+	"json_array_elements": "value", "jsonb_array_elements": "value",
+	"json_array_elements_text": "value", "jsonb_array_elements_text": "value",
+}
+
+func (b *binder) expansionsInFrom(syntax ast.Expr, at place) []plan.Expansion {
+	call, isCall := syntax.(*ast.Call)
+	if isCall {
+		if f := library.Registry().Lookup(call.Name); f != nil && f.Class == function.SetReturning {
+			args := b.arguments(call, at)
+			if call.Name != "unnest" || len(args) == 0 {
+				expansion := b.expansion(call.Name, args, call)
+				expansion.Columns[0].Name = cmp.Or(namedResults[call.Name], expansion.Columns[0].Name)
+				return []plan.Expansion{expansion}
+			}
+			var expansions []plan.Expansion
+			for _, array := range args {
+				expansions = append(expansions, b.expansion("unnest", []*expr.Expr{array}, call))
+			}
+			return expansions
+		}
+	}
+	// Any other function is a table of one row.
+	value := b.settle(b.expr(syntax, at))
+	if value.Type.Kind == vector.Array {
+		value = recordOf([]string{columnName(syntax)}, []*expr.Expr{value})
+	}
+	expansion := b.expansion("unnest", []*expr.Expr{b.scalar("array_of", []*expr.Expr{value}, syntax)}, syntax)
+	if len(expansion.Columns) == 1 {
+		expansion.Columns[0].Name = columnName(syntax)
+	}
+	return []plan.Expansion{expansion}
+}
