@@ -1,0 +1,86 @@
+// Command flowsql runs SQL on an embedded engine or a server, serves PostgreSQL's
+// protocol, and runs sqllogictest scripts. docs/cli.md is its manual.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/pprof"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flowsql/flowsql/internal/output"
+	"github.com/flowsql/flowsql/internal/shell"
+	"github.com/flowsql/flowsql/internal/sqlerr"
+)
+
+const (
+	exitFailed      = 1
+	exitInterrupted = 130
+)
+
+// errInterrupted ends a command that a signal has stopped.
+var errInterrupted = errors.New("interrupted")
+
+func main() {
+	keepHeapFloor()
+	os.Exit(exitCode(execute()))
+}
+
+func execute() (err error) {
+	root := newRootCommand()
+	root.AddCommand(newServeCommand(), newSLTCommand())
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w\nSee '%s --help'", err, cmd.CommandPath())
+	})
+
+	var profile *os.File
+	profilePath := root.PersistentFlags().String("cpuprofile", "", "write a CPU profile to `FILE`")
+	root.PersistentFlags().Lookup("cpuprofile").Hidden = true
+	root.PersistentPreRunE = func(*cobra.Command, []string) (err error) {
+		if *profilePath == "" {
+			return nil
+		}
+		if profile, err = os.Create(*profilePath); err != nil {
+			return err
+		}
+		return pprof.StartCPUProfile(profile)
+	}
+
+	err = root.Execute()
+	if profile != nil {
+		pprof.StopCPUProfile()
+		err = errors.Join(err, profile.Close())
+	}
+	return err
+}
+
+// exitCode shows an error, unless that has been done.
+func exitCode(err error) int {
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, errInterrupted):
+		return exitInterrupted
+	case errors.Is(err, shell.ErrReported):
+		return exitFailed
+	}
+	if sqlErr, ok := err.(*sqlerr.Error); ok { // One that is wrapped has words before it.
+		fmt.Fprint(os.Stderr, output.Error(sqlErr, output.Source{}))
+	} else {
+		fmt.Fprintln(os.Stderr, "flowsql:", err)
+	}
+	return exitFailed
+}
+
+// untilSignal returns a context that a signal to stop ends. A second signal ends the process.
+func untilSignal(parent context.Context) (context.Context, context.CancelFunc) {
+	ctx, release := signal.NotifyContext(parent, os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, release)
+	return ctx, release
+}

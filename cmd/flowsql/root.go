@@ -1,0 +1,130 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/flowsql/flowsql"
+	"github.com/flowsql/flowsql/connector/file"
+	"github.com/flowsql/flowsql/internal/client"
+	"github.com/flowsql/flowsql/internal/output"
+	"github.com/flowsql/flowsql/internal/shell"
+)
+
+// step is the work of one -c or -f.
+type step func(context.Context, *shell.Shell) error
+
+type rootCommand struct {
+	steps  []step
+	format string
+	url    string
+	engine flowsql.Options
+}
+
+func newRootCommand() *cobra.Command {
+	r := &rootCommand{}
+	cmd := &cobra.Command{
+		Use:   "flowsql",
+		Short: "Streaming SQL in PostgreSQL's dialect",
+		Long: `Streaming SQL in PostgreSQL's dialect.
+
+Runs each -c and -f in order, or else standard input, up to the first error.
+At a terminal it starts the REPL. The engine is embedded and in memory, unless
+--connect names a server.`,
+		Example: `  flowsql -c "SELECT count(*) FROM 'trips/*.csv'"
+  flowsql --format csv -f schema.sql -c "SELECT k, sum(v) FROM s GROUP BY k EMIT CHANGES"
+  flowsql --connect postgres://127.0.0.1:5433/flowsql`,
+		RunE: func(cmd *cobra.Command, _ []string) error { return r.run(cmd.Context()) },
+	}
+	if info, ok := debug.ReadBuildInfo(); ok {
+		cmd.Version = info.Main.Version
+	}
+	flags := cmd.Flags()
+	flags.FuncP("command", "c", "run `SQL`; may be repeated", func(text string) error {
+		r.steps = append(r.steps, func(ctx context.Context, s *shell.Shell) error { return s.RunCommand(ctx, text) })
+		return nil
+	})
+	addFileFlag(cmd, &r.steps, "run the SQL in `FILE`, or on standard input for -; may be repeated")
+	flags.StringVar(&r.format, "format", "table", "show rows as `FORMAT`: "+strings.Join(output.Formats(), ", "))
+	flags.StringVar(&r.url, "connect", "", "use the server at `URL`, such as postgres://127.0.0.1:5433/flowsql")
+	addEngineFlags(cmd, &r.engine)
+	return cmd
+}
+
+func addFileFlag(cmd *cobra.Command, steps *[]step, usage string) {
+	cmd.Flags().FuncP("file", "f", usage, func(path string) error {
+		*steps = append(*steps, func(ctx context.Context, s *shell.Shell) error { return runFile(ctx, s, path) })
+		return nil
+	})
+}
+
+func runFile(ctx context.Context, s *shell.Shell, path string) error {
+	if path == "-" {
+		return s.RunStdin(ctx)
+	}
+	script, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(s.RunFile(ctx, path, script), script.Close())
+}
+
+func (r *rootCommand) run(ctx context.Context) error {
+	var release context.CancelFunc
+	switch {
+	case len(r.steps) == 0 && term.IsTerminal(int(os.Stdin.Fd())):
+		r.steps = []step{func(ctx context.Context, s *shell.Shell) error { return s.Interact(ctx, historyFile()) }}
+		ctx, release = signal.NotifyContext(ctx, syscall.SIGTERM) // The REPL has its own use for an interrupt.
+	case len(r.steps) == 0:
+		r.steps = []step{func(ctx context.Context, s *shell.Shell) error { return s.RunStdin(ctx) }}
+		fallthrough
+	default:
+		ctx, release = untilSignal(ctx)
+	}
+	defer release()
+	return runSteps(ctx, r.steps, r.format, func(options client.Options) (client.Conn, error) {
+		if r.url != "" {
+			return client.Dial(ctx, r.url, options)
+		}
+		return client.Embed(r.engine, file.Anywhere(""), options)
+	})
+}
+
+// runSteps runs steps on one connection, up to the first error or \q.
+func runSteps(ctx context.Context, steps []step, format string, connect func(client.Options) (client.Conn, error)) error {
+	s, err := shell.Open(ctx, shell.Options{Format: format, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}, connect)
+	if err != nil {
+		return err
+	}
+	for i := 0; i < len(steps) && err == nil; i++ {
+		err = steps[i](ctx, s)
+	}
+	closeErr := s.Close()
+	switch {
+	case err == nil || errors.Is(err, shell.ErrQuit):
+		return closeErr
+	case ctx.Err() != nil:
+		return errInterrupted
+	}
+	return err
+}
+
+func historyFile() string {
+	if path, set := os.LookupEnv("FLOWSQL_HISTORY"); set {
+		return path
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(home, ".flowsql_history")
+}

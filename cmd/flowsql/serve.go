@@ -1,0 +1,112 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flowsql/flowsql"
+	"github.com/flowsql/flowsql/connector/file"
+	"github.com/flowsql/flowsql/internal/client"
+	"github.com/flowsql/flowsql/pgwire"
+)
+
+type serveCommand struct {
+	address  string
+	filesDir string
+	steps    []step
+	engine   flowsql.Options
+}
+
+func newServeCommand() *cobra.Command {
+	s := &serveCommand{}
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Serve PostgreSQL's protocol",
+		Long: `Serve PostgreSQL's protocol until a signal to stop. The database is named flowsql, and
+is held in memory. There is no authentication, so the server listens only on loopback.`,
+		Example: `  flowsql serve --files data -f init.sql
+  psql -h 127.0.0.1 -p 5433 flowsql`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return s.run(cmd.Context()) },
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&s.address, "listen", "127.0.0.1:5433", "listen on `HOST:PORT`; port 0 picks a free one")
+	flags.StringVar(&s.filesDir, "files", "", "let SQL touch the files under `DIR`, where relative paths start (default none)")
+	addFileFlag(cmd, &s.steps, "run the SQL in `FILE` before serving; may be repeated")
+	flags.Func("http", "", func(address string) error {
+		if address != "off" {
+			return errors.New("the monitoring page is not supported; only off is accepted")
+		}
+		return nil
+	})
+	flags.Lookup("http").Hidden = true
+	addEngineFlags(cmd, &s.engine)
+	return cmd
+}
+
+func (s *serveCommand) run(ctx context.Context) (err error) {
+	ctx, release := untilSignal(ctx)
+	defer release()
+	address, err := loopbackAddress(s.address)
+	if err != nil {
+		return err
+	}
+	files := file.Nowhere()
+	if s.filesDir != "" {
+		if files, err = file.Under(s.filesDir); err != nil {
+			return err
+		}
+	}
+	engine, err := flowsql.Open(s.engine)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if closeErr := engine.Close(); err == nil {
+			err = closeErr
+		}
+	}()
+	err = runSteps(ctx, s.steps, "table", func(options client.Options) (client.Conn, error) {
+		return client.Attach(engine, files, options)
+	})
+	if err != nil {
+		return err
+	}
+	// The port opens last, so whoever waits for it finds the relations there.
+	listener, err := net.ListenTCP("tcp", address)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(os.Stderr, "listening on postgres://%s/flowsql\n", listener.Addr())
+	return serveUntilDone(ctx, pgwire.NewServer(engine, pgwire.Options{Files: files}), listener)
+}
+
+func serveUntilDone(ctx context.Context, server *pgwire.Server, listener net.Listener) error {
+	served := make(chan error, 1)
+	go func() { served <- server.Serve(listener) }()
+	select {
+	case err := <-served:
+		return errors.Join(err, server.Close())
+	case <-ctx.Done():
+		err := server.Close()
+		<-served
+		return err
+	}
+}
+
+func loopbackAddress(text string) (*net.TCPAddr, error) {
+	address, err := net.ResolveTCPAddr("tcp", text)
+	if err != nil {
+		return nil, fmt.Errorf("--listen: %w", err)
+	}
+	if !address.IP.IsLoopback() {
+		return nil, fmt.Errorf("--listen %s is open to other machines, and the server has no authentication; use 127.0.0.1:%d",
+			text, address.Port)
+	}
+	return address, nil
+}

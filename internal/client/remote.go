@@ -1,0 +1,149 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
+
+	"github.com/flowsql/flowsql"
+	"github.com/flowsql/flowsql/internal/sqlerr"
+)
+
+const (
+	connectTimeout = 15 * time.Second
+	// A request to cancel is lost if it overtakes its statement, so it is repeated.
+	cancelInterval = 250 * time.Millisecond
+	// cancelPatience is how long a server may ignore those requests before the connection is given up.
+	cancelPatience = 10 * time.Second
+)
+
+// remote speaks the simple query protocol itself, because pgconn's readers
+// can't follow a statement that turns out to be a COPY.
+type remote struct {
+	conn    *pgconn.PgConn
+	options Options
+	lost    bool
+}
+
+// Dial connects to a FlowSQL or PostgreSQL server, given a URL or libpq's keywords.
+func Dial(ctx context.Context, url string, options Options) (Conn, error) {
+	config, err := pgconn.ParseConfig(url)
+	if err != nil {
+		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "%v", err).
+			WithHint("A URL looks like postgres://127.0.0.1:5433/flowsql.")
+	}
+	if config.ConnectTimeout == 0 {
+		config.ConnectTimeout = connectTimeout
+	}
+	if config.RuntimeParams["application_name"] == "" {
+		config.RuntimeParams["application_name"] = "flowsql"
+	}
+	config.RuntimeParams["client_encoding"] = "UTF8"
+	maps.Copy(config.RuntimeParams, options.Settings)
+	conn, err := pgconn.ConnectConfig(ctx, config)
+	if err != nil {
+		return nil, connectionError(err)
+	}
+	return &remote{conn: conn, options: options}, nil
+}
+
+func (r *remote) Run(ctx context.Context, text string, to Receiver) error {
+	if err := ctx.Err(); err != nil {
+		return sqlerr.From(err)
+	}
+	if err := checkSendable(text); err != nil {
+		return err
+	}
+	if err := r.send(&pgproto3.Query{String: text}); err != nil {
+		return err
+	}
+	ctx, abandon := context.WithCancel(ctx)
+	defer abandon()
+	defer r.cancelWhenDone(ctx)()
+	return (&exchange{remote: r, ctx: ctx, abandon: abandon, text: text, to: to}).run()
+}
+
+// cancelWhenDone has the server stop the statement once ctx is done. The function that it
+// returns ends the watch and waits for a request under way, which would hit the next statement.
+func (r *remote) cancelWhenDone(ctx context.Context) (stop func()) {
+	finished, stopped := make(chan struct{}), make(chan struct{})
+	unwatch := context.AfterFunc(ctx, func() {
+		defer close(stopped)
+		patience, release := context.WithTimeout(context.Background(), cancelPatience)
+		defer release()
+		for {
+			_ = r.conn.CancelRequest(patience) // One that fails is repeated like one that is lost.
+			select {
+			case <-finished:
+				return
+			case <-patience.Done():
+				_ = r.conn.Conn().Close()
+				return
+			case <-time.After(cancelInterval):
+			}
+		}
+	})
+	return func() {
+		close(finished)
+		if !unwatch() {
+			<-stopped
+		}
+	}
+}
+
+func (r *remote) send(message pgproto3.FrontendMessage) error {
+	r.conn.Frontend().Send(message)
+	if err := r.conn.Frontend().Flush(); err != nil {
+		return r.lose(err)
+	}
+	return nil
+}
+
+func (r *remote) lose(cause error) error {
+	r.lost = true
+	if _, fromServer := errors.AsType[*pgconn.PgError](cause); fromServer {
+		return connectionError(cause)
+	}
+	return sqlerr.New(sqlerr.ConnectionFailure, "the connection to the server was lost").WithDetail("%v", cause)
+}
+
+func connectionError(err error) *sqlerr.Error {
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return fromServer(refusal, "")
+	}
+	return sqlerr.New(sqlerr.ConnectionFailure, "%v", err)
+}
+
+// fromServer converts an error about text, whose position the protocol counts in characters.
+func fromServer(e *pgconn.PgError, text string) *sqlerr.Error {
+	converted := &sqlerr.Error{Code: sqlerr.Code(e.Code), Message: e.Message, Detail: e.Detail, Hint: e.Hint, Where: e.Where}
+	if e.Position <= 0 || text == "" {
+		return converted
+	}
+	characters := int32(0)
+	for offset := range text {
+		if characters++; characters == e.Position {
+			return converted.At(offset + 1)
+		}
+	}
+	return converted.At(len(text) + 1)
+}
+
+func (r *remote) Status() flowsql.Status { return flowsql.Status(r.conn.TxStatus()) }
+
+func (r *remote) Lost() bool { return r.lost }
+
+func (r *remote) Close() error {
+	ctx, release := context.WithTimeout(context.Background(), cancelPatience)
+	defer release()
+	err := r.conn.Close(ctx)
+	<-r.conn.CleanupDone()
+	if r.lost {
+		return nil
+	}
+	return err
+}
