@@ -28,8 +28,10 @@ type GroupByKey struct {
 	Mark *expr.Expr
 	// PaneTiming and PaneIndex, if they are in use, describe each pane.
 	PaneTiming, PaneIndex expr.Column
-	// Ordered asks for the panes of one firing in order of their windows' ends.
-	Ordered bool
+	// Watermarked lets the input's watermark complete windows. Otherwise only its end does.
+	Watermarked bool
+	// Serial keeps all keys on one worker, because the order of their panes is promised.
+	Serial bool
 	// Lifted has each worker combine its rows before the shuffle.
 	Lifted bool
 	// Holds makes the operator a buffer. All columns are keys, and a pane gives the
@@ -55,6 +57,9 @@ func (g *GroupByKey) expressions(visit Visitor) {
 	visit(0, &g.EventTime)
 	visit(0, &g.Mark)
 }
+
+// IsWindowed reports whether the groups lie in windows other than the global one.
+func (g *GroupByKey) IsWindowed() bool { return g.Gap != 0 || g.WindowEnd.ID != 0 }
 
 // IsScalar reports whether the aggregation always has exactly one row.
 func (g *GroupByKey) IsScalar() bool { return len(g.Keys) == 0 && g.Gap == 0 && !g.Holds }

@@ -11,6 +11,8 @@ import (
 type Sort struct {
 	passThrough
 	Keys []SortKey
+	// EachStep orders only the rows that come together, and so holds none back.
+	EachStep bool
 }
 
 func (s *Sort) expressions(visit Visitor) { visitKeys(visit, s.Keys) }

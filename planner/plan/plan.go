@@ -29,6 +29,9 @@ type Properties struct {
 	UnboundedState bool
 }
 
+// IsStatic reports whether the rows are only added, and come to an end.
+func (p Properties) IsStatic() bool { return !p.Unbounded && !p.Retracts }
+
 // Operator is one of the structs in this package.
 type Operator interface {
 	// output returns the columns that the operator gives.
@@ -86,6 +89,32 @@ func (n *Node) walk(visit func(*Node), seen map[*Subplan]bool) {
 		input.walk(visit, seen)
 	}
 	visit(n)
+}
+
+// Contains reports whether match holds of any node, also of those in shared subplans.
+func (n *Node) Contains(match func(*Node) bool) (found bool) {
+	n.Walk(func(node *Node) { found = found || match(node) })
+	return found
+}
+
+// Subplans returns the plan's shared subplans, each before any that reads it.
+func (n *Node) Subplans() []*Subplan {
+	var all []*Subplan
+	n.Walk(func(node *Node) {
+		if shared, ok := node.Op.(*Shared); ok && !slices.Contains(all, shared.Plan) {
+			all = append(all, shared.Plan)
+		}
+	})
+	return all
+}
+
+// With returns a copy of a node's operator, with other inputs. The copy shares the operator's slices.
+func With[Op any, Pointer interface {
+	*Op
+	Operator
+}](op Pointer, inputs ...*Node) (Pointer, *Node) {
+	copied := Pointer(new(*op))
+	return copied, New(copied, inputs...)
 }
 
 // Rewrite replaces each node, inputs first, by what change makes of it.

@@ -100,8 +100,8 @@ func (w WindowColumns) List() []expr.Column { return withOptional(nil, w.Start, 
 
 // WindowInto repeats each row for each of its windows. Rows without an event time are in none.
 //
-// Sessions cannot be known from one row. Package rewrite moves them into a GroupByKey,
-// and leaves here only the removal of rows, with no columns added.
+// Sessions cannot be known from one row. Package lower moves them into a GroupByKey or a
+// Sessionize, and leaves here only the removal of rows, with no columns added.
 type WindowInto struct {
 	Spec      window.Spec
 	Calendar  bool // Windows follow the clocks of the query's time zone.
@@ -126,6 +126,40 @@ func (w *WindowInto) expressions(visit Visitor) {
 	visit(0, &w.EventTime)
 	visit(0, &w.Mark)
 	visitAll(visit, 0, w.Partition)
+}
+
+// Sessionize adds its session's window to each row, and revises that as sessions merge and split.
+type Sessionize struct {
+	Gap       int64
+	EventTime *expr.Expr // Never NULL.
+	Partition []*expr.Expr
+	Columns   WindowColumns
+	// Watermarked frees a session once the watermark is Lateness past its end.
+	Watermarked bool
+	Lateness    int64
+}
+
+func (s *Sessionize) output(inputs []*Node) []expr.Column {
+	return append(inputs[0].Output(), s.Columns.List()...)
+}
+
+func (s *Sessionize) expressions(visit Visitor) {
+	visit(0, &s.EventTime)
+	visitAll(visit, 0, s.Partition)
+}
+
+// ClockFilter keeps the rows for which "Time Operator Threshold" holds, and adds or
+// withdraws them as the clock changes that. Both values are timestamps of one type.
+type ClockFilter struct {
+	passThrough
+	Time      *expr.Expr
+	Operator  string     // One of < <= > >=.
+	Threshold *expr.Expr // Reads only the clock, and does not fall as that rises.
+}
+
+func (c *ClockFilter) expressions(visit Visitor) {
+	visit(0, &c.Time)
+	visit(Inline, &c.Threshold)
 }
 
 // Flatten gives the rows of all its inputs.

@@ -14,10 +14,20 @@ type Read struct {
 	Indexes  []int // For each column, its place in the relation, or storage.RowID.
 	// Bounds hold of every row that the query wants, so the source may skip others.
 	Bounds []connector.Bound
+	// Lookup, if it is given, finds the only row that the query can want.
+	Lookup *Lookup
 	// Follow makes the read go on with what arrives, and track the relation's watermark.
 	Follow bool
+	// Preload asks for what the relation holds at the start to be read before any stream.
+	Preload bool
 	// Mark, if it is in use, gives each row the watermark that its partition had before it.
 	Mark expr.Column
+}
+
+// Lookup is a value of one of a table's unique keys.
+type Lookup struct {
+	Key    int // An index into Relation.Keys.
+	Values []*vector.Vector
 }
 
 func (r *Read) output([]*Node) []expr.Column {

@@ -1,0 +1,153 @@
+package rewrite
+
+import (
+	"slices"
+
+	"github.com/flowsql/flowsql/internal/sqlerr"
+	"github.com/flowsql/flowsql/planner/plan"
+	"github.com/flowsql/flowsql/vector/expr"
+	"github.com/flowsql/flowsql/window"
+)
+
+// domain is the distinct values of the outer columns that a subquery reads. Joined to the
+// subquery's sources and carried up as extra keys, it has one run answer for all of them.
+// The method is that of Neumann and Kemper, "Unnesting Arbitrary Queries" (2015).
+type domain struct {
+	*dependentJoin
+	reads []expr.Column
+	// rows returns a new reader of the domain, with its column for each of reads.
+	rows func() (*plan.Node, []expr.Column)
+}
+
+func (d *dependentJoin) joinOverDomain(join plan.Join, right *plan.Node) *plan.Node {
+	reads, all := d.outer.Filter(right.FreeColumns()), d.left.Output()
+	copyOfLeft := d.copier(d.left)
+	source, sourceColumns := copyOfLeft(reads)
+	distinct, keys := plan.Distinct(d.Columns, source, sourceColumns)
+	copyOfDomain := d.copier(distinct)
+	over := &domain{dependentJoin: d, reads: reads, rows: func() (*plan.Node, []expr.Column) { return copyOfDomain(keys) }}
+
+	right, values := over.push(right)
+	join.SetConditions(append(sameValues(reads, values), join.Condition))
+	left, columns := copyOfLeft(all)
+	return plan.New(&join, plan.Rename(left, columns, all), right)
+}
+
+// copier returns a maker of readers of some of a plan's columns. The plan is computed once, unless it depends on another query.
+func (env *Env) copier(node *plan.Node) func([]expr.Column) (*plan.Node, []expr.Column) {
+	if len(node.FreeColumns()) > 0 || node.ReadsWorkTable() {
+		return func(columns []expr.Column) (*plan.Node, []expr.Column) { return plan.Clone(env.Columns, node, columns) }
+	}
+	original := node.Output()
+	root, renewed := plan.Clone(env.Columns, node, original)
+	subplan := &plan.Subplan{Root: root, Name: "outer rows"}
+	return func(columns []expr.Column) (*plan.Node, []expr.Column) {
+		shared := &plan.Shared{Plan: subplan, Columns: env.Columns.Renew(columns)}
+		for _, column := range columns {
+			shared.Sources = append(shared.Sources, renewed[expr.Position(original, column.ID)])
+		}
+		return plan.New(shared), slices.Clone(shared.Columns)
+	}
+}
+
+func sameValues(a, b []expr.Column) []*expr.Expr {
+	conditions := make([]*expr.Expr, len(a))
+	for i := range a {
+		conditions[i] = equality(a[i].Ref(), b[i].Ref(), true)
+	}
+	return conditions
+}
+
+// push returns the rows of node for every value of the domain, and the columns that hold that value.
+func (d *domain) push(node *plan.Node) (*plan.Node, []expr.Column) {
+	if !d.isCorrelated(node) {
+		rows, values := d.rows()
+		return plan.NewJoin(plan.InnerJoin, rows, node), values
+	}
+	switch op := node.Op.(type) {
+	case *plan.Join:
+		return d.pushThroughJoin(op, node)
+	case *plan.Flatten:
+		return d.pushThroughFlatten(op, node)
+	case *plan.Limit:
+		node.Op = &plan.TopN{Count: op.Count, Offset: op.Offset}
+	case *plan.Recursive:
+		d.err = sqlerr.Unsupported("a recursive query that reads the columns of an outer query")
+		return d.rows()
+	}
+	var values []expr.Column
+	node.Inputs[0], values = d.push(node.Input())
+	node.Substitute(d.substitution(values))
+	switch op := node.Op.(type) {
+	case *plan.Project:
+		node.Op = keeping(op, values)
+	case *plan.TopN:
+		op.Partition = slices.Concat(op.Partition, expr.Refs(values))
+	case *plan.Analytic:
+		op.Partition = slices.Concat(op.Partition, expr.Refs(values))
+	case *plan.WindowInto:
+		if op.Spec.Kind == window.Session {
+			op.Partition = slices.Concat(op.Partition, expr.Refs(values))
+		}
+	case *plan.GroupByKey:
+		return d.groupByValues(op, node, values)
+	}
+	return node, values
+}
+
+func (d *domain) substitution(values []expr.Column) map[expr.ColumnID]*expr.Expr {
+	replacements := map[expr.ColumnID]*expr.Expr{}
+	for i, column := range d.reads {
+		replacements[column.ID] = values[i].Ref()
+	}
+	return replacements
+}
+
+func (d *domain) groupByValues(op *plan.GroupByKey, node *plan.Node, values []expr.Column) (*plan.Node, []expr.Column) {
+	isScalar, keys := op.IsScalar(), d.Columns.Renew(values)
+	for i, key := range keys {
+		op.Keys = append(slices.Clip(op.Keys), expr.Assignment{Column: key, Expr: values[i].Ref()})
+	}
+	if !isScalar {
+		return node, keys
+	}
+	rows, values := d.rows()
+	return d.withEmptyGroups(rows, node, sameValues(values, keys)), values
+}
+
+func (d *domain) pushThroughJoin(op *plan.Join, node *plan.Node) (*plan.Node, []expr.Column) {
+	var values, others []expr.Column
+	needsBoth := op.Kind == plan.FullJoin || d.isCorrelated(node.Inputs[1])
+	if op.Kind == plan.InnerJoin && op.IsPlain() && needsBoth && !d.isCorrelated(node.Inputs[0]) {
+		node.Inputs[0], node.Inputs[1], needsBoth = node.Inputs[1], node.Inputs[0], false
+	}
+	node.Inputs[0], values = d.push(node.Inputs[0])
+	node.Substitute(d.substitution(values))
+	if !needsBoth {
+		return node, values
+	}
+	node.Inputs[1], others = d.push(node.Inputs[1])
+	var merged []expr.Assignment
+	for i, value := range values {
+		op.Keys = append(op.Keys, plan.JoinKey{Sides: [2]*expr.Expr{value.Ref(), others[i].Ref()}, NullsMatch: true})
+		merged = append(merged, d.Columns.Assign(value.Name, coalesce(value.Ref(), others[i].Ref())))
+	}
+	if op.Kind == plan.FullJoin {
+		return plan.Extend(node, merged...), expr.Assigned(merged)
+	}
+	return node, values
+}
+
+func (d *domain) pushThroughFlatten(op *plan.Flatten, node *plan.Node) (*plan.Node, []expr.Column) {
+	for i, sources := range op.Sources {
+		var values []expr.Column
+		node.Inputs[i], values = d.push(node.Inputs[i])
+		for j, source := range sources {
+			sources[j] = source.Substitute(d.substitution(values))
+		}
+		op.Sources[i] = slices.Concat(sources, expr.Refs(values))
+	}
+	values := d.Columns.Renew(d.reads)
+	op.Columns = slices.Concat(op.Columns, values)
+	return node, values
+}
