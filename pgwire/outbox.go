@@ -43,12 +43,13 @@ func (o *outbox) flushIfFull() {
 }
 
 func (o *outbox) flush() {
-	if o.err == nil && len(o.buffer) > 0 {
-		if _, err := o.to.Write(o.buffer); err != nil {
-			o.err = errGone
-		}
-	}
+	pending := o.buffer
 	if o.buffer = o.buffer[:0]; cap(o.buffer) > keptBytes {
 		o.buffer = nil
+	}
+	if o.err == nil && len(pending) > 0 {
+		if _, err := o.to.Write(pending); err != nil {
+			o.err = errGone
+		}
 	}
 }
