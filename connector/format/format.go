@@ -8,6 +8,7 @@
 package format
 
 import (
+	"cmp"
 	"io"
 	"maps"
 	"path/filepath"
@@ -16,8 +17,10 @@ import (
 	"time"
 
 	"github.com/flowsql/flowsql/connector/format/csv"
+	"github.com/flowsql/flowsql/connector/format/ipc"
 	"github.com/flowsql/flowsql/connector/format/json"
 	"github.com/flowsql/flowsql/connector/format/lines"
+	"github.com/flowsql/flowsql/connector/format/parquet"
 	"github.com/flowsql/flowsql/connector/internal/codec"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
@@ -37,6 +40,9 @@ var formats = map[string]format{
 	"csv":  delimited(csv.CopyCSV, csv.NewReader),
 	"text": delimited(csv.CopyText, lines.NewReader),
 	"json": {tableReader: json.NewReader, encoder: json.NewEncoder},
+
+	"parquet": {tableReader: parquet.NewReader, writer: parquet.NewWriter},
+	"arrow":   {tableReader: ipc.NewReader, writer: ipc.NewWriter},
 }
 
 // delimited returns a format that means one thing to COPY, and another to a table.
@@ -74,6 +80,9 @@ func ForPath(path string, options map[string]string) (map[string]string, error) 
 		if extension == ".tsv" {
 			completed["delimiter"] = "\t"
 		}
+	}
+	if extension == ".arrows" && strings.EqualFold(cmp.Or(options["format"], "arrow"), "arrow") {
+		completed["layout"] = "stream"
 	}
 	maps.Copy(completed, options)
 	return completed, refuseCompressed(path)

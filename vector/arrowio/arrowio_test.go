@@ -53,7 +53,7 @@ func exportOne(v *vector.Vector, style Style) (arrow.RecordBatch, error) {
 }
 
 func arrayOf(t arrow.DataType, values string) arrow.Array {
-	a, _, err := array.FromJSON(memory.DefaultAllocator, t, strings.NewReader(values), array.WithUseNumber())
+	a, _, err := array.FromJSON(memory.DefaultAllocator, t, strings.NewReader(values))
 	return must(a, err)
 }
 

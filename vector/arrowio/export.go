@@ -2,6 +2,7 @@ package arrowio
 
 import (
 	"math"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -58,6 +59,10 @@ func exportParts(v *vector.Vector, to arrow.DataType) (buffers [][]byte, childre
 		values, err = exportDecimals(v, t)
 	case *arrow.MonthDayNanoIntervalType:
 		values, err = exportEach(v, exportInterval)
+	case *arrow.Date32Type:
+		values = withSymmetricInfinities(vector.Values[int32](v), datetime.DateMinusInfinity)
+	case *arrow.TimestampType:
+		values = withSymmetricInfinities(vector.Values[int64](v), datetime.TimestampMinusInfinity)
 	case *arrow.BooleanType:
 		values = make([]byte, (v.Len()+7)/8)
 		for i, truth := range bytesOf[bool](v) {
@@ -70,6 +75,17 @@ func exportParts(v *vector.Vector, to arrow.DataType) (buffers [][]byte, childre
 }
 
 func bytesOf[T vector.Value](v *vector.Vector) []byte { return reinterpret[byte](vector.Values[T](v)) }
+
+// withSymmetricInfinities gives minus infinity as the negated maximum. DuckDB takes the minimum for a real date.
+func withSymmetricInfinities[T int32 | int64](values []T, minusInfinity T) []byte {
+	if slices.Contains(values, minusInfinity) {
+		values = slices.Clone(values)
+		for i, value := range values {
+			values[i] = max(value, minusInfinity+1)
+		}
+	}
+	return reinterpret[byte](values)
+}
 
 func exportEach[From vector.Value, To any](v *vector.Vector, each func(From) (To, error)) ([]byte, error) {
 	values, err := convertEach(vector.Values[From](v), v.Validity(), each)

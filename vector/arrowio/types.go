@@ -15,6 +15,9 @@ import (
 // unconstrainedScale is the scale at which Arrow holds a numeric that has none declared.
 const unconstrainedScale = 18
 
+// maxScale is the most digits of any Arrow decimal. A power of ten far beyond it would take hours to compute.
+const maxScale = 76
+
 // kinds has the Arrow types whose parameters make no difference to their SQL type.
 var kinds = map[arrow.Type]vector.Kind{
 	arrow.NULL: vector.Text, arrow.BOOL: vector.Bool,
@@ -45,6 +48,9 @@ func TypeOf(from arrow.DataType) (vector.Type, error) {
 		return vector.NumericOf(len("18446744073709551615"), 0), nil
 	case arrow.DecimalType:
 		precision, scale := int(t.GetPrecision()), int(t.GetScale())
+		if max(scale, -scale) > maxScale {
+			return vector.Type{}, sqlerr.Unsupported("a decimal with the scale %d", scale)
+		}
 		if precision > decimal.MaxDigits || scale < 0 || scale > precision || precision == 0 {
 			return vector.Numeric.Type(), nil
 		}

@@ -18,9 +18,7 @@ type encoder struct {
 // NewEncoder returns the encoder that writes each row as row_to_json does.
 func NewEncoder(options *codec.Options, columns []vector.Field, zone *time.Location) codec.RowEncoder {
 	block.RequireUTF8(options)
-	if err := codec.RequireDistinctNames(columns); err != nil {
-		options.Fail(err)
-	}
+	options.Fail(codec.RequireDistinctNames(columns))
 	return encoder{vector.RecordOf(columns), zone}
 }
 

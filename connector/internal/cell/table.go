@@ -51,16 +51,10 @@ type Plan struct {
 
 // NewPlan returns the plan for a request.
 func NewPlan(request codec.Request) *Plan {
-	plan := &Plan{Inferred: request.Inferred, Zone: request.Zone, skip: request.SkipErrors}
-	sources := slices.Compact(slices.Sorted(slices.Values(request.Columns)))
-	for i, field := range request.Fields {
-		// Which rows are set aside must not depend on which columns a query uses.
-		if _, wanted := slices.BinarySearch(sources, i); wanted || plan.skip {
-			plan.Columns = append(plan.Columns, Column{Field: field, Source: i})
-		}
-	}
-	for _, source := range request.Columns {
-		plan.output = append(plan.output, plan.Find(source))
+	decoded, output := request.Decoded()
+	plan := &Plan{Inferred: request.Inferred, Zone: request.Zone, output: output, skip: request.SkipErrors}
+	for _, i := range decoded {
+		plan.Columns = append(plan.Columns, Column{Field: request.Fields[i], Source: i})
 	}
 	return plan
 }

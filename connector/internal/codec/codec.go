@@ -53,6 +53,21 @@ func NewRequest(scan connector.Scan, fields []vector.Field, inferred bool) Reque
 	return request
 }
 
+// Decoded returns the indexes of the fields that must be decoded, in ascending order,
+// and the place among those of each column of the scan.
+func (r Request) Decoded() (fields, output []int) {
+	for i := range r.Fields {
+		// Which rows are set aside must not depend on which columns a query uses.
+		if r.SkipErrors || slices.Contains(r.Columns, i) {
+			fields = append(fields, i)
+		}
+	}
+	for _, column := range r.Columns {
+		output = append(output, slices.Index(fields, column))
+	}
+	return fields, output
+}
+
 // Opener is a format with its options, as much of it as COPY needs.
 type Opener interface {
 	// Open starts a read.

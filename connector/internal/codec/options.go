@@ -68,7 +68,7 @@ func (o *Options) Choice(name string, choices ...string) string {
 	return value
 }
 
-// Fail records an error, unless there is one already.
+// Fail records an error, which may be nil, unless there is one already.
 func (o *Options) Fail(err error) {
 	if o.err == nil {
 		o.err = err
