@@ -30,7 +30,8 @@ func retune(current int) {
 	if percent != current {
 		debug.SetGCPercent(percent)
 	}
-	runtime.AddCleanup(new(*byte), retune, percent) // The next cycle finds it unreachable.
+	// The next cycle finds this unreachable. A cleanup would wait for the end of the sweep, while the heap ran ahead.
+	runtime.SetFinalizer(new(*byte), func(**byte) { retune(percent) })
 }
 
 // gcPercent returns the GOGC at which the next cycle comes at the floor, or at twice the live heap if that is more.
