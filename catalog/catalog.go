@@ -131,7 +131,9 @@ func (c *Catalog) Relations() []*Relation {
 }
 
 // IsVisible reports whether a relation is not another connection's temporary one.
-func (c *Catalog) IsVisible(r *Relation) bool { return !r.IsTemporary() || r.Schema == c.TemporarySchema }
+func (c *Catalog) IsVisible(r *Relation) bool {
+	return !r.IsTemporary() || r.Schema == c.TemporarySchema
+}
 
 // IsTemporary reports whether the relation ends with its connection.
 func (r *Relation) IsTemporary() bool { return strings.HasPrefix(r.Schema, TemporaryAlias+"_") }

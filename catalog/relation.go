@@ -35,6 +35,7 @@ type Relation struct {
 	Columns      []Column
 	Comment      string
 	Options      map[string]string // As written in WITH.
+	LastDropped  int               // The greatest Number of a column that is gone.
 
 	// Rows are in Storage, or come from Source, or are computed by Query.
 	// A materialized view has both a Storage and a Query.
@@ -49,9 +50,10 @@ type Relation struct {
 	Policy    Policy
 
 	// Owner is the table that an index or a column's sequence is dropped with.
-	Owner      OID
-	Definition string   // An index's statement.
-	Counter    *Counter // A sequence's state.
+	Owner       OID
+	OwnerColumn int      // The Number of a sequence's column.
+	Definition  string   // An index's statement.
+	Counter     *Counter // A sequence's state.
 }
 
 // Column is a column of a relation.
@@ -64,21 +66,24 @@ type Column struct {
 	Default   *ast.StoredExpr
 	Generated *ast.StoredExpr
 	Identity  ast.Identity
-	Sequence  OID // The source of an identity's values.
+	Sequence  OID // The source of an identity's values, or of a Default that only calls nextval.
 	Comment   string
 }
 
-// Key is a primary key, a unique constraint or a unique index.
+// Key is a primary key, a unique constraint or a unique index. Each has an Index of its name in its table's schema.
 type Key struct {
-	Name    string
-	Columns []int // Indexes into Relation.Columns.
-	Primary bool
+	Name      string
+	Columns   []int // Indexes into Relation.Columns.
+	Primary   bool
+	IndexOnly bool // Made by CREATE UNIQUE INDEX, so not a constraint.
+	Comment   string
 }
 
 // Check is a CHECK constraint.
 type Check struct {
 	Name      string
 	Condition *ast.StoredExpr
+	Comment   string
 }
 
 // Watermark is a stream's WATERMARK clause, or what a materialized view keeps of its input's.

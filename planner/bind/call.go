@@ -75,7 +75,7 @@ func (b *binder) specialCall(e *ast.Call, at place) *expr.Expr {
 
 // arguments binds a call's arguments, in positional order.
 func (b *binder) arguments(e *ast.Call, at place) []*expr.Expr {
-	args := b.exprs(e.Args, at)
+	args := b.exprs(withSequenceName(e), at)
 	if last := len(args) - 1; e.Variadic {
 		if !args[last].IsCall("array_of") {
 			refuse(e, sqlerr.Unsupported("VARIADIC with anything but ARRAY[...]"))

@@ -66,7 +66,8 @@ func (b *binder) defineCTE(c *cte, syntax *ast.CTE, s *scope, mayRecur bool) {
 	}
 	q, isQuery := syntax.Statement.(*ast.Query)
 	if !isQuery {
-		refuse(syntax, sqlerr.Unsupported("INSERT, UPDATE or DELETE in WITH"))
+		b.defineChange(c, syntax, s)
+		return
 	}
 	var r *relation
 	if union, ok := q.Body.(*ast.SetOp); ok && mayRecur && union.Kind == ast.Union {
@@ -75,7 +76,7 @@ func (b *binder) defineCTE(c *cte, syntax *ast.CTE, s *scope, mayRecur bool) {
 		r = b.settled(b.query(q, s))
 	}
 	r.names = renamed(r.names, syntax.Columns, "WITH query", c.name, syntax)
-	copyOf := b.share(r, c.name)
+	copyOf := b.share(b.computedOnce(r, s, syntax), c.name)
 	c.read = func(ast.Node) *relation { return copyOf() }
 }
 

@@ -15,7 +15,7 @@ import (
 
 // Functions returns the package's operators and functions.
 func Functions() []function.Function {
-	return slices.Concat(arithmetic(), bitwise(), comparisons(), choices(), settings())
+	return slices.Concat(arithmetic(), bitwise(), comparisons(), choices(), settings(), sequences())
 }
 
 // loop computes each out[i] from a[i] and b[i]. The loop of a unary operator ignores b.
