@@ -80,13 +80,13 @@ func (s *session) expect(text, want string) {
 	}
 }
 
-func (s *session) expectError(text string, code sqlerr.Code) *sqlerr.Error {
+func (s *session) expectError(text string, code sqlerr.Code) (position int) {
 	s.Helper()
 	err := s.run(text)
 	if !sqlerr.Is(err, code) {
 		s.Fatalf("%s: got %v, want %s", text, err, code)
 	}
-	return sqlerr.From(err)
+	return sqlerr.From(err).Position
 }
 
 // onBoth runs a test embedded and over the wire, where it must find the same.
@@ -140,8 +140,8 @@ func TestRowsTagsAndNotices(t *testing.T) {
 func TestErrorPositionIsInBytes(t *testing.T) {
 	onBoth(t, func(s *session) {
 		const text = "SELECT '日本語', nope"
-		if err := s.expectError(text, sqlerr.UndefinedColumn); err.Position != strings.Index(text, "nope")+1 {
-			s.Errorf("the position is %d", err.Position)
+		if position := s.expectError(text, sqlerr.UndefinedColumn); position != strings.Index(text, "nope")+1 {
+			s.Errorf("the position is %d", position)
 		}
 		s.expectError("SELECT 1\x00, 2", sqlerr.CharacterNotInRepertoire)
 	})

@@ -10,12 +10,16 @@ import (
 	"strings"
 
 	"github.com/chzyer/readline"
+	"golang.org/x/term"
 
 	"github.com/flowsql/flowsql"
 	"github.com/flowsql/flowsql/internal/output"
 )
 
-const historyLimit = 5000
+const (
+	historyLimit = 5000
+	usualWidth   = 80
+)
 
 // plainWords are what a newcomer types for a command.
 var plainWords = map[string]string{"help": `\?`, "quit": `\q`, "exit": `\q`}
@@ -42,7 +46,8 @@ func (s *Shell) Interact(ctx context.Context, historyFile string) error {
 		HistorySearchFold:      true,
 		DisableAutoSaveHistory: true,
 		EOFPrompt:              `\q`,
-		Stdout:                 s.stderr, // Results may be redirected, and the prompt must still be seen.
+		Stdout:                 screen(),
+		FuncGetWidth:           screenWidth,
 	})
 	if err != nil {
 		return err
@@ -150,6 +155,21 @@ func (r *repl) readCopyData() (io.Reader, error) {
 		}
 		data.WriteString(line + "\n")
 	}
+}
+
+// screen returns where the prompt can be seen, though the results may be redirected.
+func screen() *os.File {
+	if term.IsTerminal(int(os.Stdout.Fd())) {
+		return os.Stdout
+	}
+	return os.Stderr
+}
+
+func screenWidth() int {
+	if width, _, err := term.GetSize(int(screen().Fd())); err == nil && width > 0 {
+		return width
+	}
+	return usualWidth
 }
 
 // privateFile creates the history before readline would, readable by all. It returns "" if there can be none.
