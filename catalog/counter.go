@@ -53,3 +53,18 @@ func (c *Counter) Set(name string, value int64, isUsed bool) error {
 	c.last, c.isSet, c.isUsed = value, true, isUsed
 	return nil
 }
+
+// Resized returns a copy for another integer type, given the greatest value of each.
+// A limit that was the old type's becomes the new one's.
+func (c *Counter) Resized(from, to int64) *Counter {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	resized := &Counter{Start: c.Start, Increment: c.Increment, Min: c.Min, Max: c.Max, Cycle: c.Cycle, last: c.last, isSet: c.isSet, isUsed: c.isUsed}
+	if c.Max == from {
+		resized.Max = to
+	}
+	if c.Min == -from-1 {
+		resized.Min = -to - 1
+	}
+	return resized
+}

@@ -10,7 +10,10 @@ const leanSlots = 32
 func leanKey(on string, slot OID) string { return fmt.Sprint("lean\x00", slot%leanSlots, "\x00", on) }
 
 // Lean notes that a new relation depends on another. The transaction then conflicts with one that calls Shake.
-func (c *Catalog) Lean(relation, on OID) { c.Txn.Put(leanKey(oidKey(on), relation), true) }
+func (c *Catalog) Lean(relation, on OID) {
+	c.Require(on)
+	c.Txn.Put(leanKey(oidKey(on), relation), true)
+}
 
 // LeanOnSchema is Lean, for the schema that a relation has just entered.
 func (c *Catalog) LeanOnSchema(relation *Relation) {

@@ -1,0 +1,243 @@
+package command
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/flowsql/flowsql/catalog"
+	"github.com/flowsql/flowsql/connector/file"
+	"github.com/flowsql/flowsql/internal/sqlerr"
+	"github.com/flowsql/flowsql/planner/bind"
+	"github.com/flowsql/flowsql/sql/ast"
+	"github.com/flowsql/flowsql/storage"
+	"github.com/flowsql/flowsql/vector"
+	"github.com/flowsql/flowsql/vector/function/cast"
+	"github.com/flowsql/flowsql/window"
+)
+
+func (s *Session) createTable(c *ast.CreateTable) (*Outcome, error) {
+	kind := catalog.Table
+	if c.Stream {
+		kind = catalog.Stream
+	}
+	outcome := &Outcome{Tag: "CREATE " + keywordOf(kind)}
+	if c.Query != nil {
+		outcome.Tag += " AS"
+	}
+	if c.OnCommit != "" {
+		return nil, sqlerr.Unsupported("ON COMMIT %s", strings.ToUpper(c.OnCommit))
+	}
+	table, err := s.newRelation(kind, c.Name, c.Temporary, c.IfNotExists)
+	if err != nil {
+		return nil, err
+	}
+	if table == nil {
+		return outcome, nil
+	}
+	rest, err := setOptions(table, c.Options)
+	if err == nil && !isExternal(rest) {
+		err = refuseOptions(rest)
+	}
+	switch {
+	case err != nil:
+	case isExternal(rest):
+		err = s.createExternal(table, c, rest)
+	case c.Query != nil:
+		err = s.createFromQuery(table, c, outcome)
+	default:
+		err = s.createStored(table, c)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return outcome, nil
+}
+
+func (s *Session) createStored(table *catalog.Relation, c *ast.CreateTable) error {
+	constraints, err := s.addColumns(table, c)
+	if err != nil {
+		return err
+	}
+	if err := s.setWatermark(table, c.Watermark); err != nil {
+		return err
+	}
+	if err := s.checkGenerated(table); err != nil {
+		return err
+	}
+	table.Storage = s.newStorage(table)
+	for _, constraint := range withoutRepeatedKeys(constraints) {
+		if err := s.addConstraint(table, constraint); err != nil {
+			return err
+		}
+	}
+	s.Catalog.Put(table)
+	return s.copyIndexes(table, c.Likes)
+}
+
+// addColumns adds the columns that are written out and those of LIKE. It returns all the constraints.
+func (s *Session) addColumns(table *catalog.Relation, c *ast.CreateTable) ([]*ast.Constraint, error) {
+	constraints, likes := slices.Clone(c.Constraints), c.Likes
+	for i := 0; i <= len(c.Columns); i++ {
+		for ; len(likes) > 0 && likes[0].Before == i; likes = likes[1:] {
+			copied, err := s.addLike(table, likes[0])
+			if err != nil {
+				return nil, err
+			}
+			constraints = append(constraints, copied...)
+		}
+		if i < len(c.Columns) {
+			if err := s.addColumn(table, c.Columns[i]); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return constraints, nil
+}
+
+func (s *Session) createExternal(table *catalog.Relation, c *ast.CreateTable, options map[string]string) error {
+	if connector, given := options["connector"]; given && !strings.EqualFold(connector, "file") {
+		return sqlerr.Unsupported("the connector %q", connector).WithHint("The only connector is 'file'.")
+	}
+	if c.Query != nil {
+		return sqlerr.Unsupported("creating an external %s from a query", table.Kind).WithHint("To write a file, use COPY (query) TO.")
+	}
+	constraints, err := s.addColumns(table, c)
+	if err != nil {
+		return err
+	}
+	isConstrained := func(c catalog.Column) bool { return c.NotNull || c.Default != nil || c.Generated != nil }
+	if len(constraints) > 0 || slices.ContainsFunc(table.Columns, isConstrained) {
+		return sqlerr.Unsupported("a constraint, default or generated column in an external %s", table.Kind).
+			WithHint("Declare only names and types, or COPY the file into a stored %s.", table.Kind)
+	}
+	var declared []vector.Field
+	if len(table.Columns) > 0 {
+		declared = table.Fields()
+	}
+	if table.Source, err = file.NewSource(s.Files, options, declared); err != nil {
+		return err
+	}
+	table.Columns = catalog.ColumnsOf(table.Source.Columns())
+	if err := s.setWatermark(table, c.Watermark); err != nil {
+		return err
+	}
+	s.Catalog.Put(table)
+	return nil
+}
+
+func (s *Session) createFromQuery(table *catalog.Relation, c *ast.CreateTable, outcome *Outcome) error {
+	if c.Stream || c.Query.Emit != nil {
+		return sqlerr.Unsupported("filling a %s from a continuous query", table.Kind).WithHint("To keep a result current, use CREATE MATERIALIZED VIEW.")
+	}
+	e := newEdit(s)
+	if c.NoData {
+		e.env.Run, e.env.Modify = nil, nil
+	}
+	query, err := bind.Query(&e.env, c.Query)
+	if err != nil {
+		return err
+	}
+	var names []string
+	for _, column := range c.Columns {
+		names = append(names, column.Name)
+	}
+	if table.Columns, err = resultColumns(query.StoredFields(), names); err != nil {
+		return err
+	}
+	// The rows come first: a query after a change in WITH would undo a table that is not in the journal.
+	var batches []*vector.Batch
+	if !c.NoData {
+		if batches, err = e.collect(query); err != nil {
+			return err
+		}
+	}
+	table.Storage = s.newStorage(table)
+	s.Catalog.Put(table)
+	count := 0
+	for _, batch := range batches {
+		if batch, err = s.converted(batch, table); err != nil {
+			return err
+		}
+		if err := s.Catalog.Txn.Insert(table.Storage, batch); err != nil {
+			return err
+		}
+		count += batch.Rows
+	}
+	if !c.NoData {
+		outcome.Tag = fmt.Sprint("SELECT ", count)
+	}
+	return nil
+}
+
+// converted returns rows in the types of a table's columns.
+func (s *Session) converted(batch *vector.Batch, table *catalog.Relation) (_ *vector.Batch, err error) {
+	columns := slices.Clone(batch.Columns)
+	for i, column := range columns {
+		if to := table.Columns[i].Type; batch.Rows > 0 && !column.Type().Equal(to) {
+			if columns[i], err = cast.New(column.Type(), to, false)(s.Context, columns[i:i+1], batch.Rows); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return &vector.Batch{Columns: columns, Rows: batch.Rows}, nil
+}
+
+// resultColumns returns the columns of a relation that is made from a query, the first under the given names.
+func resultColumns(fields []vector.Field, names []string) ([]catalog.Column, error) {
+	if len(names) > len(fields) {
+		return nil, sqlerr.New(sqlerr.SyntaxError, "too many column names were specified")
+	}
+	r := &catalog.Relation{}
+	for i, field := range fields {
+		if i < len(names) {
+			field.Name = names[i]
+		}
+		if _, err := appendColumn(r, catalog.Column{Name: field.Name, Type: field.Type}); err != nil {
+			return nil, err
+		}
+	}
+	return r.Columns, nil
+}
+
+func (s *Session) setWatermark(table *catalog.Relation, syntax *ast.Watermark) error {
+	if syntax == nil {
+		if table.Policy.IdleTimeout != 0 || table.Policy.MaxFuture != 0 {
+			return sqlerr.New(sqlerr.InvalidTableDefinition, "the options idle_timeout and max_future need a watermark").
+				WithHint("Add a clause such as WATERMARK FOR ts AS ts - INTERVAL '5 seconds'.")
+		}
+		return nil
+	}
+	if table.Kind != catalog.Stream {
+		return sqlerr.New(sqlerr.InvalidTableDefinition, "a table cannot have a watermark").WithHint("Use CREATE STREAM.").At(syntax.Position())
+	}
+	column, err := columnOf(table, syntax.Column)
+	if err == nil {
+		err = checkEventTime(table.Columns[column])
+	}
+	if err != nil {
+		return sqlerr.From(err).At(syntax.Position())
+	}
+	spec, err := bind.Watermark(s.lasting(), syntax)
+	table.Watermark = &catalog.Watermark{Column: column, Spec: spec, Text: syntax.Text}
+	return err
+}
+
+func checkEventTime(column catalog.Column) error {
+	if !column.Type.Kind.IsTimestamp() {
+		return sqlerr.New(sqlerr.DatatypeMismatch, "watermark column %q must be type timestamp or timestamptz, not type %s", column.Name, column.Type.Name())
+	}
+	return nil
+}
+
+// newStorage makes an empty place for a relation's rows.
+func (s *Session) newStorage(r *catalog.Relation) storage.TableID {
+	spec := storage.Spec{Types: vector.TypesOf(r.Fields()), ByValue: isMaterialized(r), Stream: isStream(r), Retention: r.Policy.Retention}
+	for _, key := range r.Keys {
+		spec.Unique = append(spec.Unique, key.Columns)
+	}
+	if w := r.Watermark; spec.Stream && w != nil && w.Spec.Kind == window.Clock {
+		spec.ArrivalColumn, spec.HasArrivalColumn = w.Column, true
+	}
+	return s.Catalog.Txn.Create(spec)
+}

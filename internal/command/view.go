@@ -1,0 +1,227 @@
+package command
+
+import (
+	"slices"
+
+	"github.com/flowsql/flowsql/catalog"
+	"github.com/flowsql/flowsql/internal/sqlerr"
+	"github.com/flowsql/flowsql/planner/bind"
+	"github.com/flowsql/flowsql/planner/plan"
+	"github.com/flowsql/flowsql/sql/ast"
+	"github.com/flowsql/flowsql/vector"
+)
+
+func viewKind(c *ast.CreateView) catalog.Kind {
+	if c.Materialized {
+		return catalog.MaterializedView
+	}
+	return catalog.View
+}
+
+var errNoData = sqlerr.Unsupported("WITH NO DATA").WithDetail("A materialized view is always kept current.")
+
+func (s *Session) createView(c *ast.CreateView) error {
+	switch {
+	case c.NoData:
+		return errNoData
+	case c.Query.Emit != nil && !c.Materialized:
+		return sqlerr.Unsupported("EMIT in a view that is not materialized").At(c.Query.Emit.Position()).
+			WithHint("Use CREATE MATERIALIZED VIEW, or put EMIT in the query that reads the view.")
+	}
+	query, err := bind.Query(s.lasting(), c.Query)
+	if err != nil {
+		return err
+	}
+	columns, err := resultColumns(query.Fields(), c.Columns)
+	if err != nil {
+		return err
+	}
+	view, former, err := s.placeView(c, query)
+	if view == nil {
+		return err
+	}
+	view.Columns, view.Query = columns, &catalog.Query{Syntax: c.Query, Uses: query.Uses}
+	rest, err := setOptions(view, c.Options)
+	if err == nil {
+		err = refuseOptions(rest)
+	}
+	if err == nil && former != nil {
+		err = s.succeed(view, former)
+	}
+	if err != nil {
+		return err
+	}
+	for _, use := range query.Uses {
+		s.Catalog.Lean(view.OID, use.Relation)
+	}
+	if err := s.putRestarted(view); err != nil || former == nil {
+		return err
+	}
+	return s.restartReaders(view)
+}
+
+// placeView returns the start of a view's definition, or nil if it is to be skipped, and the view that it replaces, if any.
+func (s *Session) placeView(c *ast.CreateView, query *bind.Bound) (view, former *catalog.Relation, err error) {
+	temporary := c.Temporary
+	for _, use := range query.Uses {
+		if !temporary && s.Catalog.ByOID(use.Relation).IsTemporary() {
+			if temporary = true; !c.Materialized {
+				s.notice("view %q will be a temporary view", c.Name.Name)
+			}
+		}
+	}
+	if c.Materialized && (temporary || c.Name.Schema == catalog.TemporaryAlias) {
+		return nil, nil, sqlerr.New(sqlerr.FeatureNotSupported, "materialized views must not be temporary, nor use temporary tables or views")
+	}
+	schema, err := s.schemaFor(c.Name, temporary)
+	if err != nil {
+		return nil, nil, err
+	}
+	if former = s.Catalog.Get(schema, c.Name.Name); former == nil || !c.OrReplace {
+		view, err = s.newRelation(viewKind(c), c.Name, temporary, c.IfNotExists)
+		return view, nil, err
+	}
+	if former.Kind != viewKind(c) {
+		return nil, nil, errNotA(viewKind(c), former)
+	}
+	return former.Clone(), former, nil
+}
+
+// succeed fits a view's new definition into the place of its former one.
+func (s *Session) succeed(view, former *catalog.Relation) error {
+	s.Catalog.Shake(view.OID)
+	readers := readersOf(s.Catalog, former)
+	if view.Reads(view.OID, 0) || slices.ContainsFunc(readers, func(r *catalog.Relation) bool { return view.Reads(r.OID, 0) }) {
+		return sqlerr.New(sqlerr.InvalidObjectDefinition, "%s %q would depend on itself", view.Kind, view.Name)
+	}
+	for i, old := range former.Columns {
+		if err := s.checkSuccessor(view, i, old, readers); err != nil {
+			return err
+		}
+		if view.ColumnIndex(old.Name) < 0 {
+			view.LastDropped = max(view.LastDropped, old.Number)
+			indexes, err := indexesOn(s.Catalog, former, old.Name)
+			if err != nil {
+				return err
+			}
+			for _, index := range indexes {
+				s.Catalog.Remove(index)
+			}
+		}
+	}
+	last := lastNumber(former)
+	for i := range view.Columns {
+		column := &view.Columns[i]
+		if old := former.ColumnIndex(column.Name); old >= 0 {
+			column.Number, column.Comment = former.Columns[old].Number, former.Columns[old].Comment
+		} else {
+			last++
+			column.Number = last
+		}
+	}
+	return nil
+}
+
+// checkSuccessor refuses to lose or change a column. A plain view must keep each in its place,
+// as in PostgreSQL; a materialized one need only keep those that other views read.
+func (s *Session) checkSuccessor(view *catalog.Relation, place int, old catalog.Column, readers []*catalog.Relation) error {
+	reader := slices.IndexFunc(readers, func(r *catalog.Relation) bool { return r.Reads(view.OID, old.Number) })
+	i := view.ColumnIndex(old.Name)
+	var problem *sqlerr.Error
+	switch isFree := isMaterialized(view) && reader < 0; {
+	case isFree:
+		return nil
+	case isMaterialized(view) && i < 0, !isMaterialized(view) && len(view.Columns) <= place:
+		problem = sqlerr.New(sqlerr.InvalidTableDefinition, "cannot drop columns from view")
+	case !isMaterialized(view) && i != place:
+		problem = sqlerr.New(sqlerr.InvalidTableDefinition, "cannot change name of view column %q to %q", old.Name, view.Columns[place].Name)
+	case view.Columns[i].Type.Equal(old.Type):
+		return nil
+	// The precision of a computed numeric is FlowSQL's own finding, which matters only to those that rely on it.
+	case reader < 0 && old.Type.Kind == vector.Numeric && view.Columns[i].Type.Kind == vector.Numeric:
+		return nil
+	default:
+		problem = sqlerr.New(sqlerr.InvalidTableDefinition, "cannot change data type of view column %q from %s to %s", old.Name, old.Type, view.Columns[i].Type)
+	}
+	if reader >= 0 {
+		return problem.WithDetail("%s depends on column %q", describe(s.Catalog, readers[reader]), old.Name)
+	}
+	return problem
+}
+
+// putRestarted stores a view's definition. A materialized one gets new storage, for the engine to fill.
+func (s *Session) putRestarted(view *catalog.Relation) (err error) {
+	if isMaterialized(view) {
+		if view.Storage != 0 {
+			s.Catalog.Txn.Drop(view.Storage)
+		}
+		view.Storage = s.newStorage(view)
+		if view.Watermark, err = s.CheckView(view); err != nil {
+			return err
+		}
+	}
+	s.Catalog.Put(view)
+	return nil
+}
+
+// restartReaders has the materialized views that depend on a relation computed anew.
+func (s *Session) restartReaders(of *catalog.Relation) error {
+	s.Catalog.Shake(of.OID)
+	for _, reader := range readersOf(s.Catalog, of) {
+		if s.Catalog.Shake(reader.OID); isMaterialized(reader) {
+			if err := s.putRestarted(reader.Clone()); err != nil {
+				return sqlerr.From(unplaced(err)).In("%s", describe(s.Catalog, reader))
+			}
+		}
+	}
+	return nil
+}
+
+// readersOf returns the views that depend on a relation, at any remove, each after those that it reads.
+func readersOf(cat *catalog.Catalog, of *catalog.Relation) (readers []*catalog.Relation) {
+	all, seen := cat.Relations(), map[catalog.OID]bool{}
+	var visit func(catalog.OID)
+	visit = func(oid catalog.OID) {
+		for _, r := range all {
+			if !seen[r.OID] && r.Reads(oid, 0) {
+				seen[r.OID] = true
+				visit(r.OID)
+				readers = append(readers, r)
+			}
+		}
+	}
+	visit(of.OID)
+	slices.Reverse(readers)
+	return readers
+}
+
+// refresh reads a materialized view's files again. One that reads only stored relations is current already.
+func (s *Session) refresh(c *ast.Refresh) error {
+	if c.NoData {
+		return errNoData
+	}
+	view, err := s.existingOf(catalog.MaterializedView, c.Name)
+	if err != nil {
+		return err
+	}
+	query, err := bind.View(s.lasting(), view.Query)
+	if err != nil {
+		return unplaced(err)
+	}
+	readsOutside := false
+	query.Root.Walk(func(node *plan.Node) {
+		read, isRead := node.Op.(*plan.Read)
+		readsOutside = readsOutside || isRead && read.Relation.Storage == 0
+	})
+	if !readsOutside {
+		return nil
+	}
+	if !slices.EqualFunc(query.Fields(), view.Columns, func(f vector.Field, c catalog.Column) bool { return f.Type.Equal(c.Type) }) {
+		return sqlerr.New(sqlerr.DatatypeMismatch, "the files that %q reads no longer have the same columns", view.Name).
+			WithHint("Use CREATE OR REPLACE MATERIALIZED VIEW.")
+	}
+	if err := s.putRestarted(view.Clone()); err != nil {
+		return unplaced(err)
+	}
+	return s.restartReaders(view)
+}
