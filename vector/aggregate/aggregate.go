@@ -24,7 +24,7 @@ import (
 func Functions() []function.Function {
 	return slices.Concat(
 		countFunctions(), sumFunctions(), extremeFunctions(), bitFunctions(),
-		statisticFunctions(), listFunctions(), orderedSetFunctions(), approximateFunctions(),
+		statisticFunctions(), listFunctions(), jsonFunctions(), orderedSetFunctions(), approximateFunctions(),
 	)
 }
 

@@ -111,6 +111,39 @@ func TestFailures(t *testing.T) {
 	}
 }
 
+func TestFailuresOfPairs(t *testing.T) {
+	const values = "float8 {1,2}"
+	for _, test := range []struct {
+		name, first, second string
+		code                sqlerr.Code
+	}{
+		{"percentile_cont", "float8 {0.1,0.9}", values, sqlerr.GroupingError},
+		{"percentile_cont", "float8 {NULL,0.9}", values, sqlerr.GroupingError},
+		{"percentile_disc", "float8 {0.1,0.9}", values, sqlerr.GroupingError},
+		{"approx_percentile", values, "float8 {0.1,0.9}", sqlerr.GroupingError},
+		{"approx_percentile", values, "float8 {0.1,NULL}", sqlerr.GroupingError},
+		{"json_object_agg", "text {a,NULL}", values, sqlerr.InvalidParameterValue},
+		{"jsonb_object_agg", "jsonb {1,2}", values, sqlerr.InvalidParameterValue},
+	} {
+		call, args := bind(t, test.name, parseColumn(t, test.first), parseColumn(t, test.second))
+		for _, retracts := range []bool{false, true} {
+			if _, err := fold(call, function.AccumulatorOptions{Context: testContext, Retracts: retracts}, args, 2); !sqlerr.Is(err, test.code) {
+				t.Errorf("%+v: got %v (retracts: %t)", test, err, retracts)
+			}
+		}
+	}
+}
+
+func TestJSONAggStartsALineForEachNestedValue(t *testing.T) {
+	arrays := vector.OfArrays([]vector.Span{{Len: 2}, {}, {Len: 1}}, parseColumn(t, "int4 {1,2}"), vector.Bitmap{0b101})
+	call, args := bind(t, "json_agg", arrays)
+	result, err := fold(call, function.AccumulatorOptions{Context: testContext}, args, 3)
+	check(t, err)
+	if got := string(result.Bytes(0)); got != "[[1,2], null, \n [1]]" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestWithdrawnRowsLeaveNoTrace(t *testing.T) {
 	for column, want := range map[string]string{
 		"float8 {0.1,1e300,1e300}": "0.1", "float8 {0.1,NaN,NaN}": "0.1", "numeric {1.5,0.001,0.001}": "1.5",

@@ -37,7 +37,7 @@ func newHistogram(call *function.Call, _ function.AccumulatorOptions) function.A
 
 func (h histogram) Add(groups []uint32, args []*vector.Vector, weights []int8) error {
 	const unit = 1 << (52 - histogramBits)
-	groups, args, weights = dropNulls(len(args), groups, args, weights)
+	groups, args, weights = dropNulls(1, groups, args, weights)
 	column, buckets := vector.Make[float64](vector.Float8.Type(), len(groups))
 	for i, x := range vector.Values[float64](args[0]) {
 		if buckets[i] = math.Float64frombits((math.Float64bits(x) + unit/2) &^ (unit - 1)); !isFinite(buckets[i]) {
@@ -51,10 +51,13 @@ func (h histogram) Result(groups []uint32) (*vector.Vector, error) {
 	entries, spans := h.present(groups)
 	rows := h.rows()
 	entries = sortSpans(rows.Select([]int{0}), make([]vector.Order, 1), entries, spans)
+	if err := requireOneFraction(rows.Columns[1].Take(entries), spans); err != nil {
+		return nil, err
+	}
 	buckets, fractions := vector.Values[float64](rows.Columns[0]), vector.Values[float64](rows.Columns[1])
 	return tabulate(vector.Float8.Type(), len(groups), func(i int) (float64, bool, error) {
 		own := entries[spans[i].Start:][:spans[i].Len]
-		if len(own) == 0 {
+		if len(own) == 0 || rows.Columns[1].IsNull(int(own[0])) {
 			return 0, false, nil
 		}
 		if err := checkFraction(fractions[own[0]]); err != nil {

@@ -37,7 +37,7 @@ func listOf(strict int, list lister) maker {
 }
 
 // eachText returns what write makes of each span of rows, or NULL for an empty one.
-func eachText(t vector.Type, spans []vector.Span, write func(dst []byte, from, to int) ([]byte, error)) (*vector.Vector, error) {
+func eachText(t vector.Type, spans []vector.Span, write spanWriter) (*vector.Vector, error) {
 	out := vector.NewBuilder(t)
 	var text []byte
 	for _, span := range spans {

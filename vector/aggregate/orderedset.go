@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"math"
+	"slices"
 
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
@@ -33,16 +34,41 @@ func orderedSetFunctions() []function.Function {
 	return functions
 }
 
-// withinGroup sorts by the last argument. The direct arguments are the same in all of a group's rows.
+// withinGroup sorts by the last argument, and passes over the rows in which that is NULL.
 func withinGroup(finish rowsFinisher) maker {
 	return func(call *function.Call, options function.AccumulatorOptions) function.Accumulator {
+		types := slices.Clone(call.Args)
+		slices.Reverse(types)
 		c := &collector{
-			bag: bagOfRows(call.Args, options.Retracts), strict: len(call.Args),
-			keys: []int{len(call.Args) - 1}, orders: make([]vector.Order, 1), finish: finish,
+			bag: bagOfRows(types, options.Retracts), strict: 1,
+			keys: []int{0}, orders: make([]vector.Order, 1), finish: finish,
 		}
 		copy(c.orders, options.Orders)
-		return c
+		return reversed{c}
 	}
+}
+
+// reversed passes on its arguments with the last one first.
+type reversed struct{ function.Accumulator }
+
+func (r reversed) Add(groups []uint32, args []*vector.Vector, weights []int8) error {
+	args = slices.Clone(args)
+	slices.Reverse(args)
+	return r.Accumulator.Add(groups, args, weights)
+}
+
+// requireOneFraction refuses a span of rows whose fractions differ, since no answer would be right for all.
+func requireOneFraction(fractions *vector.Vector, spans []vector.Span) error {
+	compare := vector.Compare(fractions, fractions, vector.Order{})
+	for _, span := range spans {
+		for row := span.Start + 1; row < span.Start+span.Len; row++ {
+			if compare(int(span.Start), int(row)) != 0 {
+				return sqlerr.New(sqlerr.GroupingError, "the fraction of a percentile must be the same in all rows of a group").
+					WithHint("Use a constant, or group by the fraction.")
+			}
+		}
+	}
+	return nil
 }
 
 // quantile asks for the value at a fraction of the sorted rows. Without rows the answer is NULL.
@@ -56,20 +82,25 @@ type quantiler func(values *vector.Vector, quantiles []quantile) (*vector.Vector
 
 func percentiles(answer quantiler) maker {
 	return withinGroup(func(columns []*vector.Vector, spans []vector.Span) (*vector.Vector, error) {
-		fractions, values := columns[0], columns[1]
+		values, fractions := columns[0], columns[1]
+		if err := requireOneFraction(fractions, spans); err != nil {
+			return nil, err
+		}
 		isArray := fractions.Type().Kind == vector.Array
 		var quantiles []quantile
-		arrays := make([]vector.Span, len(spans))
+		arrays, valid := make([]vector.Span, len(spans)), vector.AllValid(len(spans))
 		for i, rows := range spans {
 			arrays[i].Start = uint32(len(quantiles))
 			switch {
-			case isArray && rows.Len > 0:
+			case isArray && (rows.Len == 0 || fractions.IsNull(int(rows.Start))):
+				valid.SetNull(i)
+			case isArray:
 				array := vector.At[vector.Span](fractions, int(rows.Start))
 				for k := range array.Len {
 					quantiles = append(quantiles, quantileAt(rows, fractions.Child(0), array.Start+k))
 				}
 				arrays[i].Len = array.Len
-			case !isArray:
+			default:
 				quantiles = append(quantiles, quantileAt(rows, fractions, rows.Start))
 			}
 		}
@@ -82,7 +113,7 @@ func percentiles(answer quantiler) maker {
 		if err != nil || !isArray {
 			return answers, err
 		}
-		return vector.OfArrays(arrays, answers, nonEmpty(spans)), nil
+		return vector.OfArrays(arrays, answers, valid), nil
 	})
 }
 

@@ -27,13 +27,17 @@ func signatures(name string) (all [][]vectortest.Domain) {
 			all = append(all, []vectortest.Domain{d, half})
 		case name == "string_agg":
 			all = append(all, []vectortest.Domain{d, vectortest.NewDomain(d.Type, d.Values[1].Text)})
+		case name == "json_agg" || name == "jsonb_agg": // Values that tie but print differently could come in any order.
+			all = append(all, []vectortest.Domain{vectortest.NewDomain(d.Type, d.Values[0].Text, d.Values[len(d.Values)-1].Text)})
+		case strings.HasSuffix(name, "_object_agg"): // Equal keys come in any order, so they need equal values.
+			all = append(all, []vectortest.Domain{finite, vectortest.NewDomain(d.Type, d.Values[len(d.Values)-1].Text)})
 		case strings.HasPrefix(name, "arg_"):
 			all = append(all, []vectortest.Domain{finite, d}, []vectortest.Domain{d, finite})
 		default:
 			all = append(all, []vectortest.Domain{d})
 		}
 	}
-	if !strings.Contains(name, "percentile") {
+	if !strings.Contains(name, "percentile") && !strings.HasSuffix(name, "_object_agg") {
 		all = append(all, nil, []vectortest.Domain{finite, finite})
 	}
 	return all

@@ -1,15 +1,13 @@
 package json
 
 import (
+	"bytes"
 	"strings"
-	"time"
 
 	"github.com/flowsql/flowsql/connector/internal/cell"
-	"github.com/flowsql/flowsql/connector/internal/codec"
-	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
+	"github.com/flowsql/flowsql/vector/function/jsonfn"
 	"github.com/flowsql/flowsql/vector/jsonb"
-	"github.com/flowsql/flowsql/vector/pgtext"
 )
 
 // schema says which column a key belongs to. The table has a slot for each column, another for
@@ -66,7 +64,7 @@ func (d *decoder) convert(t *cell.Table, column int, cells []cell.Cell) *vector.
 	if typ.Kind != vector.Array && typ.Kind != vector.Record {
 		return cell.Convert(t, column, cells)
 	}
-	out, add := vector.NewBuilder(typ), newAppender(typ, t.Zone)
+	out, add := vector.NewBuilder(typ), jsonfn.NewDecoder(typ, t.Zone, member)
 	for row, c := range cells {
 		if c.IsNull() {
 			out.AppendNull()
@@ -78,71 +76,14 @@ func (d *decoder) convert(t *cell.Table, column int, cells []cell.Cell) *vector.
 	return out.Borrow()
 }
 
-// appender appends valid JSON, or nil, as a value of some type. It appends one row even if it fails.
-type appender func(value []byte, out *vector.Builder) error
-
-func newAppender(t vector.Type, zone *time.Location) appender {
-	var (
-		parse   = pgtext.NewParser(t, zone)
-		names   = codec.Names(t.Fields)
-		parts   []appender
-		scratch []byte
-	)
-	for _, field := range t.Fields {
-		parts = append(parts, newAppender(field.Type, zone))
-	}
-	return func(value []byte, out *vector.Builder) (err error) {
-		defer out.Grow(out.Len() + 1)
-		if value == nil {
-			return nil
-		}
-		switch kind := jsonb.KindOf(value); {
-		case kind == jsonb.Null:
-			return nil
-		case kind == jsonb.Array && t.Kind == vector.Array:
-			return appendArray(value, parts[0], out)
-		case kind == jsonb.Object && t.Kind == vector.Record:
-			return appendRecord(value, names, parts, out)
-		case kind == jsonb.String && t.Kind != vector.JSON && t.Kind != vector.JSONB:
-			if scratch, err = jsonb.AppendUnquoted(scratch[:0], value); err != nil {
-				return err
-			}
-			return parse(scratch, out)
-		case t.Kind == vector.Array || t.Kind == vector.Record:
-			return sqlerr.New(sqlerr.InvalidTextRepresentation, "cannot read a JSON %s as type %s", kind, t)
-		}
-		return parse(value, out)
-	}
-}
-
-func appendArray(array []byte, add appender, out *vector.Builder) error {
-	defer out.EndNested()
-	for items := jsonb.Open(array); items.Next(); {
-		if err := add(items.Value, out.Child(0)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func appendRecord(object []byte, names []string, fields []appender, out *vector.Builder) (first error) {
-	defer out.EndNested()
-	for i, add := range fields {
-		if err := add(member(object, names[i]), out.Child(i)); first == nil {
-			first = err
-		}
-	}
-	return first
-}
-
 // member returns the value of the last key that is the name, or else that is the name in another case.
-func member(object []byte, name string) []byte {
-	value := jsonb.Field(object, []byte(name))
+func member(object, name []byte) []byte {
+	value := jsonb.Field(object, name)
 	if value != nil {
 		return value
 	}
 	for items := jsonb.Open(object); items.Next(); {
-		if strings.EqualFold(string(items.Key[1:len(items.Key)-1]), name) {
+		if bytes.EqualFold(items.Key[1:len(items.Key)-1], name) {
 			value = items.Value
 		}
 	}

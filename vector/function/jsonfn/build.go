@@ -77,21 +77,34 @@ func buildObject(kind vector.Kind, encoders []encoder) rowwise.Appender {
 		}
 		dst = append(dst, '{')
 		for i := 0; i < len(encoders); i += 2 {
-			switch {
-			case row.IsNull(i):
+			if row.IsNull(i) {
 				return nil, invalidParameter("argument %d: key must not be null", i+1)
-			case row.Args[i].Type().Kind >= vector.JSON:
-				return nil, invalidParameter("key value must be scalar, not array, composite, or json")
 			}
-			dst = appendSeparator(dst, ", ")
-			start := len(dst)
-			if dst = encoders[i](dst, row.Index); dst[start] != '"' {
-				dst = append(slices.Insert(dst, start, '"'), '"')
+			if err := CheckKeyType(row.Args[i].Type()); err != nil {
+				return nil, err
 			}
+			dst = AppendKey(appendSeparator(dst, ", "), encoders[i], row.Index)
 			dst = encoders[i+1](append(dst, " : "...), row.Index)
 		}
 		return append(dst, '}'), nil
 	}
+}
+
+// CheckKeyType refuses a type whose values cannot be the keys of an object.
+func CheckKeyType(t vector.Type) error {
+	if t.Kind >= vector.JSON {
+		return invalidParameter("key value must be scalar, not array, composite, or json")
+	}
+	return nil
+}
+
+// AppendKey appends what an encoder makes of a row, in quotes even if that is a number or a boolean.
+func AppendKey(dst []byte, encode func(dst []byte, row int) []byte, row int) []byte {
+	start := len(dst)
+	if dst = encode(dst, row); dst[start] != '"' {
+		return append(slices.Insert(dst, start, '"'), '"')
+	}
+	return dst
 }
 
 // appendStringMember appends a member of an object of strings. It takes nil for NULL.

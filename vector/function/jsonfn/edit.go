@@ -12,6 +12,8 @@ func editing() []function.Function {
 	changing := func(compute rowwise.Appender, args ...function.Pattern) function.Overload {
 		return appending(producing(vector.JSONB, compute), isJSONB, append([]function.Pattern{isJSONB}, args...)...)
 	}
+	lax := overload(rowwise.Append(vector.JSONB, 2, producing(vector.JSONB, setPathLax)), isJSONB, isJSONB, textArray, isJSONB, boolean, text)
+	lax.SeesNulls = true
 	return []function.Function{
 		define("||", "Merges two objects, or joins two values as arrays.", changing(concatenate, isJSONB)),
 		define("-", "Removes the keys or string elements given, or the element at an index.",
@@ -19,6 +21,9 @@ func editing() []function.Function {
 		define("#-", "Removes the part at a path.", changing(removePath, textArray)),
 		define("jsonb_set", "Replaces the part at a path. Unless given false, it adds a last step that is missing.",
 			rowwise.WithDefaults(changing(setPath, textArray, isJSONB, boolean), vector.Scalar(vector.Bool.Type(), true))...),
+		define("jsonb_set_lax", "As jsonb_set, but a NULL value means 'use_json_null', or else the given "+
+			"'delete_key', 'return_target' or 'raise_exception'.",
+			rowwise.WithDefaults(lax, vector.Scalar(vector.Bool.Type(), true), vector.OfStrings(vector.Text.Type(), "use_json_null").AsConstant())...),
 		define("jsonb_insert", "Adds a key, or an element before the one at a path, or with true after it.",
 			rowwise.WithDefaults(changing(insertPath, textArray, isJSONB, boolean), vector.Scalar(vector.Bool.Type(), false))...),
 	}
@@ -109,6 +114,30 @@ func removePath(dst []byte, row *function.Row) ([]byte, error) {
 func setPath(dst []byte, row *function.Row) ([]byte, error) {
 	return (&edit{replace, listArg(row, 1), row.Bytes(2), function.Arg[bool](row, 3)}).apply(dst, row.Bytes(0))
 }
+
+func setPathLax(dst []byte, row *function.Row) ([]byte, error) {
+	switch {
+	case row.IsNull(3):
+		return nil, nil
+	case row.IsNull(4):
+		return nil, errNullTreatment
+	case !row.IsNull(2):
+		return setPath(dst, row)
+	}
+	switch string(row.Bytes(4)) {
+	case "use_json_null":
+		return (&edit{replace, listArg(row, 1), []byte("null"), function.Arg[bool](row, 3)}).apply(dst, row.Bytes(0))
+	case "delete_key":
+		return removePath(dst, row)
+	case "return_target":
+		return append(dst, row.Bytes(0)...), nil
+	case "raise_exception":
+		return nil, sqlerr.New(sqlerr.NullValueNotAllowed, "JSON value must not be null")
+	}
+	return nil, errNullTreatment
+}
+
+var errNullTreatment = invalidParameter(`null_value_treatment must be "delete_key", "return_target", "use_json_null", or "raise_exception"`)
 
 func insertPath(dst []byte, row *function.Row) ([]byte, error) {
 	e := edit{insertBefore, listArg(row, 1), row.Bytes(2), true}

@@ -29,7 +29,7 @@ var (
 func Functions() []function.Function {
 	functions := slices.Concat(extractingOperators(), containing(), editing(), converting())
 	for _, kind := range []vector.Kind{vector.JSON, vector.JSONB} {
-		functions = slices.Concat(functions, extracting(kind), building(kind), expanding(kind), printing(kind))
+		functions = slices.Concat(functions, extracting(kind), building(kind), expanding(kind), populating(kind), printing(kind))
 	}
 	for i := range functions {
 		functions[i].Category = "JSON"
@@ -59,7 +59,7 @@ func producing(kind vector.Kind, compute rowwise.Appender) rowwise.Appender {
 	}
 	return func(dst []byte, row *function.Row) ([]byte, error) {
 		draft, err := compute(dst, row)
-		if err != nil {
+		if err != nil || draft == nil {
 			return nil, err
 		}
 		// The jsonb is written after the draft, and then moved over it.

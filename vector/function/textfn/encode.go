@@ -8,10 +8,12 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"hash"
+	"math/bits"
 	"strconv"
 	"unicode/utf8"
 
 	"github.com/flowsql/flowsql/internal/sqlerr"
+	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/function"
 	"github.com/flowsql/flowsql/vector/function/textfn/rowwise"
 	"github.com/flowsql/flowsql/vector/pgtext"
@@ -29,6 +31,10 @@ func encodings() []function.Function {
 		define("convert_from", "Bytes in the encoding UTF8 as text.", rowwise.Appending(convert, text, bytea, text)),
 		define("convert_to", "Text as bytes in the encoding UTF8.", rowwise.Appending(convert, bytea, text, text)),
 		define("get_byte", "The byte at an index, counted from 0.", function.Signature(rowwise.Compute(int4, getByte), int4, bytea, int4)),
+		define("get_bit", "The bit at an index, counted from 0 and from the low end of each byte.",
+			function.Signature(rowwise.Compute(int4, getBit), int4, bytea, vector.Int8)),
+		define("set_bit", "Replaces the bit at an index, counted as for get_bit.", rowwise.Appending(setBit, bytea, bytea, vector.Int8, int4)),
+		define("bit_count", "The number of bits that are set.", function.Signature(rowwise.Compute(vector.Int8, countBits), vector.Int8, bytea)),
 		define("set_byte", "Replaces the byte at an index, counted from 0.", rowwise.Appending(setByte, bytea, bytea, int4, int4)),
 	}
 }
@@ -148,4 +154,33 @@ func setByte(dst []byte, row *function.Row) ([]byte, error) {
 	dst = append(dst, row.Bytes(0)...)
 	dst[intArg(row, 1)] = byte(intArg(row, 2))
 	return dst, nil
+}
+
+func getBit(row *function.Row) (int32, error) {
+	data, index := row.Bytes(0), function.Arg[int64](row, 1)
+	if index < 0 || index >= 8*int64(len(data)) {
+		return 0, sqlerr.New(sqlerr.ArraySubscriptError, "index %d out of valid range, 0..%d", index, 8*len(data)-1)
+	}
+	return int32(data[index/8] >> (index % 8) & 1), nil
+}
+
+func setBit(dst []byte, row *function.Row) ([]byte, error) {
+	old, err := getBit(row)
+	index, bit := function.Arg[int64](row, 1), function.Arg[int32](row, 2)
+	if err != nil {
+		return nil, err
+	}
+	if bit != 0 && bit != 1 {
+		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "new bit must be 0 or 1")
+	}
+	dst = append(dst, row.Bytes(0)...)
+	dst[index/8] ^= byte(old^bit) << (index % 8)
+	return dst, nil
+}
+
+func countBits(row *function.Row) (count int64, _ error) {
+	for _, c := range row.Bytes(0) {
+		count += int64(bits.OnesCount8(c))
+	}
+	return count, nil
 }

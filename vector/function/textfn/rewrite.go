@@ -7,8 +7,6 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"golang.org/x/text/unicode/norm"
-
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/function"
@@ -32,8 +30,6 @@ func rewriting() []function.Function {
 		define("repeat", "A string that many times over.", rowwise.Appending(repeat, text, text, int4)),
 		define("reverse", "The characters in reverse order.", rowwise.Appending(reverse, text, text)),
 		define("chr", "The character with a code point.", rowwise.Appending(chr, text, int4)),
-		define("normalize", "A string in the Unicode normal form NFC, NFD, NFKC or NFKD.",
-			rowwise.WithDefaults(rowwise.Appending(normalize, text, text, text), constant("NFC"))...),
 	}
 }
 
@@ -203,14 +199,4 @@ func chr(dst []byte, row *function.Row) ([]byte, error) {
 	default:
 		return utf8.AppendRune(dst, r), nil
 	}
-}
-
-var normalForms = map[string]norm.Form{"nfc": norm.NFC, "nfd": norm.NFD, "nfkc": norm.NFKC, "nfkd": norm.NFKD}
-
-func normalize(dst []byte, row *function.Row) ([]byte, error) {
-	form, found := normalForms[string(appendLower(dst, row.Bytes(1)))]
-	if !found {
-		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "invalid normalization form: %s", row.Bytes(1))
-	}
-	return form.Append(dst, row.Bytes(0)...), nil
 }

@@ -25,7 +25,7 @@ var textArray = vector.ArrayOf(text.Type())
 // Functions returns the family.
 func Functions() []function.Function {
 	return slices.Concat(
-		inCategory("Strings", measuring(), slicing(), rewriting(), joining(), quoting(), splitting()),
+		inCategory("Strings", measuring(), slicing(), rewriting(), unicodeFunctions(), joining(), quoting(), splitting()),
 		inCategory("Pattern matching", likeOperators(), regexFunctions(), similarTo()),
 		inCategory("Binary strings", encodings()),
 	)
