@@ -1,0 +1,9 @@
+package mathfn
+
+import (
+	"testing"
+
+	"github.com/flowsql/flowsql/vector/function/textfn/rowwise/calltest"
+)
+
+func TestCalls(t *testing.T) { calltest.Run(t, "testdata/calls.txt", Functions()) }
