@@ -77,6 +77,9 @@ func (p *Panes) Watermark() int64 { return p.watermark }
 // NextTimer returns the clock time at which AdvanceClock is next due, or MaxTime.
 func (p *Panes) NextTimer() int64 { return p.clock.Next() }
 
+// NextWatermark returns the watermark at which a group may next complete or expire, or MaxTime.
+func (p *Panes) NextWatermark() int64 { return p.events.Next() }
+
 // SetClock gives the time at which the next rows arrive. It fires nothing.
 func (p *Panes) SetClock(now int64) { p.now = now }
 

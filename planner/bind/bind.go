@@ -25,6 +25,8 @@ type Env struct {
 	// Run answers a batch query that binding itself needs, such as one in LIMIT.
 	// It is nil where the plan is only described, or must hold for later data too.
 	Run func(*Bound) (*vector.Batch, error)
+	// IsUnfilled, which may be nil, reports whether a materialized view has yet to be filled by its transaction's commit.
+	IsUnfilled func(*catalog.Relation) bool
 	// Modify makes a change that stands in a WITH clause, and gives what it returns. It is nil where there can be none.
 	Modify func(*Change) (*vector.Batch, error)
 }

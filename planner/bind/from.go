@@ -138,6 +138,14 @@ func (b *binder) relationRows(found *catalog.Relation, at ast.Node) *relation {
 		refusef(at, sqlerr.WrongObjectType, "cannot read %s %q", found.Kind, found.Name)
 	case catalog.View:
 		return b.viewRows(found, at)
+	case catalog.MaterializedView:
+		if b.IsUnfilled == nil || !b.IsUnfilled(found) {
+			break
+		}
+		if found.Query.Syntax.Emit != nil {
+			refuse(at, sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "materialized view %q has no rows until its transaction commits", found.Name))
+		}
+		return b.viewRows(found, at)
 	}
 	return b.scan(found)
 }

@@ -68,7 +68,8 @@ type AsOf struct {
 	Operator string // One of < <= > >=.
 }
 
-// Expiry frees a row once both watermarks are past Time + After. A nil Time keeps rows for good.
+// Expiry frees a row once both watermarks have reached Time + After. A nil Time keeps rows for good.
+// An ASOF join's right row is freed only when a later one has also reached that point.
 type Expiry struct {
 	Time  *expr.Expr
 	After int64

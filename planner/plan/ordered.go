@@ -3,6 +3,7 @@ package plan
 import (
 	"math"
 
+	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/analytic"
 	"github.com/flowsql/flowsql/vector/expr"
 )
@@ -57,9 +58,57 @@ type Analytic struct {
 	// WindowEnd and Lateness are as in TopN.
 	WindowEnd *expr.Expr
 	Lateness  int64
-	// InTimeOrder is set when the first key is an event time and no frame looks ahead. A row
-	// then waits for the watermark to pass it, and is given once.
+	// InTimeOrder promises that rows are only added, and that each step's follow all earlier ones
+	// in their partition. A row is then given once, as soon as the rows that it looks ahead to are there.
 	InTimeOrder bool
+}
+
+// Reach is how many rows before and after its own a result can depend on, or else NoLimit.
+// Peers, which the keys do not tell apart, may count besides.
+type Reach struct{ Before, After int64 }
+
+// Reach returns the widest reach of the calls.
+func (a *Analytic) Reach() Reach {
+	var widest Reach
+	for _, call := range a.Calls {
+		widest = Reach{max(widest.Before, call.Reach.Before), max(widest.After, call.Reach.After)}
+	}
+	return widest
+}
+
+// FindReach returns the call's reach, which may depend on its arguments being constants.
+func (c *AnalyticCall) FindReach() Reach {
+	switch c.Name {
+	case "row_number", "rank", "dense_rank":
+		return Reach{Before: NoLimit}
+	case "percent_rank", "cume_dist", "ntile":
+		return Reach{NoLimit, NoLimit}
+	case "lag", "lead":
+		offset := int64(1)
+		if len(c.Args) > 1 {
+			if c.Args[1].Op != expr.OpConstant || c.Args[1].IsNull() {
+				return Reach{NoLimit, NoLimit}
+			}
+			offset = int64(vector.At[int32](c.Args[1].Value, 0))
+		}
+		if c.Name == "lead" {
+			offset = -offset
+		}
+		return Reach{max(offset, 0), max(-offset, 0)}
+	}
+	distance := func(bound, near, far analytic.Bound, offset int64) int64 {
+		switch {
+		case bound == far, bound == near && c.Frame.Unit != analytic.ByRows:
+			return NoLimit
+		case bound == near:
+			return offset
+		}
+		return 0
+	}
+	return Reach{
+		distance(c.Frame.Start, analytic.Preceding, analytic.UnboundedPreceding, c.Frame.StartOffset),
+		distance(c.Frame.End, analytic.Following, analytic.UnboundedFollowing, c.Frame.EndOffset),
+	}
 }
 
 // AnalyticCall is one call with OVER.
@@ -69,6 +118,7 @@ type AnalyticCall struct {
 	Args   []*expr.Expr
 	Filter *expr.Expr
 	Frame  analytic.Frame
+	Reach  Reach // Set by package lower.
 	// For a RANGE frame with offsets: the sort key, and the values of it at which each row's frame starts and ends.
 	RangeKey, RangeStart, RangeEnd *expr.Expr
 }

@@ -23,14 +23,21 @@ type Node struct {
 type Properties struct {
 	Unbounded bool    // The input may never end.
 	Retracts  bool    // Rows may be withdrawn.
+	Streams   bool    // A continuous query reads a stream for it, and not only tables.
 	Rows      float64 // An estimate, made by package rewrite.
 	// State says what bounds the operator's state, for people. It is empty if there is none.
 	State          string
 	UnboundedState bool
 }
 
-// IsStatic reports whether the rows are only added, and come to an end.
-func (p Properties) IsStatic() bool { return !p.Unbounded && !p.Retracts }
+// Passed returns the properties of an operator that takes these rows one at a time.
+func (p Properties) Passed() Properties {
+	p.State, p.UnboundedState = "", false
+	return p
+}
+
+// IsStatic reports whether all the rows are there before any stream is read, and none is withdrawn.
+func (p Properties) IsStatic() bool { return !p.Unbounded && !p.Retracts && !p.Streams }
 
 // Operator is one of the structs in this package.
 type Operator interface {

@@ -30,7 +30,7 @@ func (p pruner) narrowed(node *plan.Node, needed expr.ColumnSet) *plan.Node {
 	all := node.Output()
 	if kept := needed.Filter(all); len(kept) < len(all) {
 		narrow := plan.Narrow(node, kept)
-		narrow.Properties = plan.Properties{Unbounded: node.Unbounded, Retracts: node.Retracts, Rows: node.Rows}
+		narrow.Properties = node.Passed()
 		return narrow
 	}
 	return node
@@ -94,6 +94,9 @@ func (p pruner) dropResults(node *plan.Node, needed expr.ColumnSet) (passesColum
 	case *plan.Project:
 		op.Assignments = vector.Gather(op.Assignments, positions(node.Output(), needed))
 	case *plan.GroupByKey:
+		if op.Holds {
+			op.Keys = slices.DeleteFunc(op.Keys, func(key expr.Assignment) bool { return !needed[key.Column.ID] && key.Column.ID != op.WindowEnd.ID })
+		}
 		op.Aggregates = slices.DeleteFunc(slices.Clone(op.Aggregates), func(a plan.Aggregate) bool { return !needed[a.Column.ID] })
 		optional(&op.PaneTiming, &op.PaneIndex, &op.Session.Start, &op.Session.End, &op.Session.Time)
 	case *plan.Write, *plan.Recursive:

@@ -19,7 +19,8 @@ type Env struct {
 	Rows func(*catalog.Relation) int64
 }
 
-// Optimize applies the rules. Afterwards no part of the plan reads the columns of an outer query.
+// Optimize applies the rules but Prune, which comes last of all.
+// Afterwards no part of the plan reads the columns of an outer query.
 func Optimize(env *Env, root *plan.Node) error {
 	inlineSubplans(root)
 	if err := env.decorrelate(root); err != nil {
@@ -29,7 +30,6 @@ func Optimize(env *Env, root *plan.Node) error {
 	env.simplifyAll(root)
 	eachTree(root, func(tree *plan.Node) *plan.Node { return env.pushFilters(tree, nil) })
 	eachTree(root, env.orderJoins)
-	Prune(root)
 	return nil
 }
 

@@ -1,0 +1,90 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/flowsql/flowsql/catalog"
+	"github.com/flowsql/flowsql/planner/plan"
+	"github.com/flowsql/flowsql/vector"
+	"github.com/flowsql/flowsql/vector/expr"
+	"github.com/flowsql/flowsql/window"
+)
+
+// mark returns a column of node with the watermark that each row's partition had before it, or nil
+// if its rows are not those of a stream. Judging rows by that keeps results apart from batching.
+func (l *lowering) mark(node *plan.Node) *expr.Expr {
+	return l.carry(node, func(source *plan.Node) *expr.Expr {
+		read, ok := source.Op.(*plan.Read)
+		if !ok || read.Relation.Kind != catalog.Stream || read.Relation.Watermark == nil {
+			return nil
+		}
+		if read.Mark.ID == 0 {
+			read.Mark = l.Columns.New("watermark", vector.Int8.Type())
+		}
+		return read.Mark.Ref()
+	})
+}
+
+// eventTime returns a column of node with the time by which its rows were last put in windows, or nil.
+func (l *lowering) eventTime(node *plan.Node) *expr.Expr {
+	return l.carry(node, func(source *plan.Node) *expr.Expr {
+		if into, ok := source.Op.(*plan.WindowInto); ok && !into.KeepsUntimed && into.EventTime.Op == expr.OpColumn {
+			return into.EventTime
+		}
+		return nil
+	})
+}
+
+// carry has node give a column that origin finds at or below it, or returns nil.
+func (l *lowering) carry(node *plan.Node, origin func(*plan.Node) *expr.Expr) *expr.Expr {
+	if column := origin(node); column != nil {
+		return column
+	}
+	switch op := node.Op.(type) {
+	case *plan.Filter, *plan.Expand, *plan.WindowInto:
+		return l.carry(node.Input(), origin)
+	case *plan.Project:
+		column := l.carry(node.Input(), origin)
+		if column != nil && expr.Position(node.Output(), column.Column) < 0 {
+			op.Assignments = append(slices.Clip(op.Assignments), column.AsColumn().Keep())
+		}
+		return column
+	case *plan.Shared:
+		if source := l.carry(op.Plan.Root, origin); source != nil {
+			column := l.Columns.New(source.Name, source.Type)
+			op.Columns, op.Sources = append(slices.Clip(op.Columns), column), append(slices.Clip(op.Sources), source.AsColumn())
+			return column.Ref()
+		}
+	case *plan.Flatten:
+		return l.carryThroughFlatten(op, node, origin)
+	case *plan.Join:
+		left, right := node.Inputs[0], node.Inputs[1]
+		if op.Kind != plan.FullJoin && (op.SideInput || !right.Streams) {
+			return l.carry(left, origin)
+		} else if op.Kind == plan.InnerJoin && !left.Streams {
+			return l.carry(right, origin)
+		}
+	}
+	return nil
+}
+
+func (l *lowering) carryThroughFlatten(op *plan.Flatten, node *plan.Node, origin func(*plan.Node) *expr.Expr) *expr.Expr {
+	var column expr.Column
+	sources := make([]*expr.Expr, len(node.Inputs))
+	for i, input := range node.Inputs {
+		if sources[i] = l.carry(input, origin); sources[i] != nil {
+			column = l.Columns.New(sources[i].Name, sources[i].Type)
+		}
+	}
+	if column.ID == 0 {
+		return nil
+	}
+	for i, source := range sources {
+		if source == nil {
+			source = expr.Constant(vector.Scalar(column.Type, int64(window.MinTime)))
+		}
+		op.Sources[i] = append(slices.Clip(op.Sources[i]), source)
+	}
+	op.Columns = append(slices.Clip(op.Columns), column)
+	return column.Ref()
+}

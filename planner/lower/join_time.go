@@ -1,0 +1,150 @@
+package lower
+
+import (
+	"github.com/flowsql/flowsql/planner/plan"
+	"github.com/flowsql/flowsql/vector"
+	"github.com/flowsql/flowsql/vector/datetime"
+	"github.com/flowsql/flowsql/vector/expr"
+	"github.com/flowsql/flowsql/window"
+)
+
+// joinTimes is deriveTimes for a join.
+func (l *lowering) joinTimes(op *plan.Join, node *plan.Node) *times {
+	sides := [2]*times{l.timesOf(node.Inputs[0]), l.timesOf(node.Inputs[1])}
+	if op.SideInput {
+		node.Inputs[1].Walk(func(source *plan.Node) {
+			if read, ok := source.Op.(*plan.Read); ok {
+				read.Preload = true
+			}
+		})
+		node.Unbounded, node.Streams = node.Inputs[0].Unbounded, node.Inputs[0].Streams
+		return sides[0]
+	}
+	result := &times{isStalled: sides[0].isStalled || sides[1].isStalled}
+	if result.isStalled {
+		return result
+	}
+	if !l.joinByWindow(op, node, &sides, result) && !l.joinByTime(op, node, &sides) {
+		sides = [2]*times{revisedBy(sides[0], sides[1], node.Inputs[1]), revisedBy(sides[1], sides[0], node.Inputs[0])}
+	}
+	// The columns of a side that may be padded with NULLs say nothing.
+	if op.Kind != plan.FullJoin {
+		result.columns = append(result.columns, sides[0].columns...)
+	}
+	if op.Kind == plan.InnerJoin {
+		result.columns = append(result.columns, sides[1].columns...)
+	}
+	return result
+}
+
+// revisedBy returns what is left of one side's times when the other side may revise its rows at any time.
+func revisedBy(own, others *times, other *plan.Node) *times {
+	switch {
+	case !other.Streams && !other.Unbounded:
+		return own
+	case other.Streams && (!others.has(isPlainEventTime) || others.has(isWatchedWindow) && own.has(isWatchedWindow)):
+		// Its changes do not follow this side's time, so that most of them would be too late.
+		return &times{}
+	}
+	return own.withSeal(false)
+}
+
+// joinByWindow recognises a join of rows in the same window, and frees them when that expires.
+func (l *lowering) joinByWindow(op *plan.Join, node *plan.Node, sides *[2]*times, result *times) (found bool) {
+	var first [2]timeColumn
+	for _, key := range op.Keys {
+		left, isLeft := sides[0].find(key.Sides[0])
+		right, isRight := sides[1].find(key.Sides[1])
+		if !isLeft || !isRight || !isWatchedWindow(left) || !isWatchedWindow(right) || !left.isLike(right) {
+			continue
+		}
+		if !found {
+			first, found = [2]timeColumn{left, right}, true
+		}
+		if op.Kind == plan.FullJoin && left.family == first[0].family {
+			left.value, left.sealed = &expr.Expr{Op: expr.OpCoalesce, Type: left.value.Type, Args: []*expr.Expr{left.value, right.value}}, true
+			result.columns = append(result.columns, left)
+		}
+	}
+	if !found {
+		return false
+	}
+	for side, bound := range first {
+		node.Inputs[side], sides[side] = l.seal(node.Inputs[side], bound), sides[side].ofWindow(bound.family)
+		op.Expiry[side] = plan.Expiry{Time: bound.end(), After: l.Emit.Lateness}
+	}
+	return true
+}
+
+// joinByTime recognises bounds between the event times of the two sides, and frees the rows that they rule out.
+func (l *lowering) joinByTime(op *plan.Join, node *plan.Node, sides *[2]*times) (found bool) {
+	var clocks [2]timeColumn
+	// A row of a side matches none of the other's that is more than its reach later.
+	reach := [2]int64{window.MaxTime, window.MaxTime}
+	bound := func(operands [2]*expr.Expr, operator string) {
+		left, leftShift, isLeft := sides[0].shifted(operands[0])
+		right, rightShift, isRight := sides[1].shifted(operands[1])
+		if !isLeft || !isRight || operator == "<>" || found && (left.value != clocks[0].value || right.value != clocks[1].value) {
+			return
+		}
+		if clocks, found = [2]timeColumn{left, right}, true; operator[0] != '<' {
+			reach[0] = min(reach[0], leftShift-rightShift)
+		}
+		if operator[0] != '>' {
+			reach[1] = min(reach[1], rightShift-leftShift)
+		}
+	}
+	if op.AsOf != nil {
+		if op.AsOf.Operator[0] == '>' && sides[0].watches(op.AsOf.Sides[0]) && sides[1].watches(op.AsOf.Sides[1]) {
+			bound(op.AsOf.Sides, "=")
+		}
+	} else {
+		for _, key := range op.Keys {
+			bound(key.Sides, "=")
+		}
+		for _, condition := range op.Condition.Operands(expr.OpAnd) {
+			if operands, operator, ok := plan.Comparison(condition, node.SideColumns()); ok {
+				bound(operands, operator)
+			}
+		}
+	}
+	if !found {
+		return false
+	}
+	for side, clock := range clocks {
+		node.Inputs[side] = l.seal(node.Inputs[side], clock)
+		isFreed := reach[side] != window.MaxTime
+		sides[side] = sides[side].keeping(func(c timeColumn) bool { return c.value == clock.value }).withSeal(isFreed)
+		if holds := max(reach[side], 0); isFreed {
+			op.Expiry[side] = plan.Expiry{Time: clock.value, After: holds + l.Emit.Lateness + 1, Holds: holds}
+		}
+	}
+	return true
+}
+
+// shifted recognises a watermarked event time plus or minus constants of a fixed length.
+func (t *times) shifted(e *expr.Expr) (c timeColumn, shift int64, ok bool) {
+	if !e.IsCall("+", "-") {
+		c, _ = t.find(e)
+		return c, 0, t.watches(e)
+	}
+	base, step := e.Args[0], e.Args[1]
+	if e.Name == "+" && base.Op == expr.OpConstant {
+		base, step = step, base
+	}
+	if step.Op != expr.OpConstant || step.Type.Kind != vector.Interval || step.IsNull() {
+		return c, 0, false
+	}
+	const microsPerDay, maxDays = 86_400_000_000, 100_000
+	length := vector.At[datetime.Interval](step.Value, 0)
+	// In a time zone a day may have 25 hours.
+	if length.Months != 0 || length.Days != 0 && e.Type.Kind == vector.TimestampTZ || max(length.Days, -length.Days) > maxDays || max(length.Micros, -length.Micros) > maxDays*microsPerDay {
+		return c, 0, false
+	}
+	micros := int64(length.Days)*microsPerDay + length.Micros
+	if e.Name == "-" {
+		micros = -micros
+	}
+	c, shift, ok = t.shifted(base)
+	return c, shift + micros, ok
+}

@@ -1,0 +1,102 @@
+// Package lower finishes a rewritten plan. It decides how each operator runs and what state it
+// keeps, and refuses a continuous query that could not keep its EMIT clause's promise.
+//
+// A batch query needs few decisions. A continuous one takes three passes: time.go finds the
+// columns that the watermark speaks of, strategy.go says when each aggregation emits, and
+// changes.go finds where rows can be withdrawn.
+package lower
+
+import (
+	"github.com/flowsql/flowsql/internal/sqlerr"
+	"github.com/flowsql/flowsql/planner/bind"
+	"github.com/flowsql/flowsql/planner/plan"
+	"github.com/flowsql/flowsql/planner/rewrite"
+	"github.com/flowsql/flowsql/vector/expr"
+)
+
+// Query is a plan to finish.
+type Query struct {
+	Root    *plan.Node
+	Columns *plan.Columns
+	Emit    *bind.Emit // Nil for a batch query.
+	// IsView says that the rows go to a materialized view, where their order means nothing.
+	IsView bool
+}
+
+// Lower finishes the plan in place. It returns the index of a result that keeps the watermark, or -1.
+func Lower(query Query) (watermarked int, err error) {
+	l := &lowering{Query: query, times: map[*plan.Node]*times{}, gates: map[*plan.Node]gate{}, governed: map[*plan.Node]bool{}}
+	watermarked = -1
+	l.Root.Rewrite(l.lowerSessions)
+	l.Root.Walk(findJoinKeys)
+	if l.Emit != nil {
+		if watermarked = l.lowerContinuous(); l.err != nil {
+			return -1, l.err
+		}
+	} else {
+		l.Root.Rewrite(sortInsteadOfTopN)
+	}
+	l.Root.Walk(l.chooseMethod)
+	l.Root.Walk(l.computeOperands)
+	rewrite.Prune(l.Root)
+	fuseParDos(l.Root)
+	return watermarked, nil
+}
+
+type lowering struct {
+	Query
+	err      error // The first refusal.
+	times    map[*plan.Node]*times
+	families int
+	gates    map[*plan.Node]gate
+	governed map[*plan.Node]bool // The aggregations that follow the EMIT clause.
+}
+
+func (l *lowering) lowerContinuous() (watermarked int) {
+	write := l.Root.Op.(*plan.Write)
+	write.Continuous, write.ShowsOp = true, l.Emit.ShowsOp && !l.IsView
+	l.checkOrder()
+	l.Root.Rewrite(l.lowerClockFilter)
+	l.Root.Walk(l.deriveTimes)
+	isCovered := l.chooseStrategies()
+	l.Root.Walk(l.deriveChanges)
+	l.finishResult(isCovered)
+	l.Root.Walk(describeState)
+	for i, value := range write.Values {
+		if t, found := l.timesOf(l.Root.Input()).find(value); found && t.isEventTime && t.watermarked {
+			return i
+		}
+	}
+	return -1
+}
+
+// refuse records why the query cannot be continuous. The passes go on, to no effect.
+func (l *lowering) refuse(hint, format string, args ...any) {
+	if l.err == nil {
+		l.err = sqlerr.New(sqlerr.FeatureNotSupported, format, args...).WithHint("%s", hint).At(l.Emit.Position)
+	}
+}
+
+// over returns a node that takes input's rows one at a time.
+func over(op plan.Operator, input *plan.Node) *plan.Node {
+	node := plan.New(op, input)
+	node.Properties = input.Passed()
+	return node
+}
+
+// extend is plan.Extend for a plan whose properties are known.
+func extend(input *plan.Node, assignments ...expr.Assignment) *plan.Node {
+	if len(assignments) == 0 {
+		return input
+	}
+	return over(plan.Extend(input, assignments...).Op, input)
+}
+
+// isRowwise reports whether a node has one input, and makes its rows from one of that at a time.
+func isRowwise(node *plan.Node) bool {
+	switch node.Op.(type) {
+	case *plan.Filter, *plan.Project, *plan.Expand, *plan.WindowInto:
+		return true
+	}
+	return false
+}

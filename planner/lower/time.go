@@ -1,0 +1,219 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/flowsql/flowsql/catalog"
+	"github.com/flowsql/flowsql/planner/plan"
+	"github.com/flowsql/flowsql/vector/expr"
+	"github.com/flowsql/flowsql/window"
+)
+
+func (l *lowering) timesOf(node *plan.Node) *times {
+	l.deriveTimes(node)
+	return l.times[node]
+}
+
+// deriveTimes finds a node's time columns, tells its operator when state expires, and has
+// the rows that would come after that removed from its inputs.
+func (l *lowering) deriveTimes(node *plan.Node) {
+	if l.times[node] != nil {
+		return
+	}
+	input := &times{}
+	for _, from := range node.Inputs {
+		node.Unbounded, node.Streams = node.Unbounded || from.Unbounded, node.Streams || from.Streams
+		input = l.timesOf(from)
+	}
+	result := input
+	switch op := node.Op.(type) {
+	case *plan.Read:
+		result = readTimes(op, node)
+	case *plan.Shared:
+		node.Unbounded, node.Streams = op.Plan.Root.Unbounded, op.Plan.Root.Streams
+		result = l.timesOf(op.Plan.Root).through(pairs(op.Columns, expr.Refs(op.Sources)))
+	case *plan.Project:
+		result = input.through(op.Assignments)
+	case *plan.WindowInto:
+		result = l.windowIntoTimes(op, node)
+	case *plan.Sessionize:
+		op.Watermarked, op.Lateness = input.watches(op.EventTime), l.Emit.Lateness
+		result = &times{input.isStalled, l.windowTimes(op.Columns, op.Watermarked, window.Length{}, 0)}
+	case *plan.Flatten:
+		result = l.flattenTimes(op, node)
+	case *plan.GroupByKey:
+		result = l.groupTimes(op, node)
+	case *plan.TopN:
+		result, op.Lateness = l.partitionTimes(node, op.Partition, &op.WindowEnd), l.Emit.Lateness
+	case *plan.Analytic:
+		result = l.analyticTimes(op, node)
+	case *plan.Join:
+		result = l.joinTimes(op, node)
+	case *plan.ClockFilter:
+		node.Unbounded, result = true, input.withSeal(false)
+	case *plan.Limit, *plan.Recursive:
+		result = input.keeping(isPlainEventTime).withSeal(false)
+	}
+	l.times[node] = result
+}
+
+// watches reports whether a value is an event time with a watermark.
+func (t *times) watches(e *expr.Expr) bool {
+	c, found := t.find(e)
+	return found && c.isEventTime && c.watermarked
+}
+
+func pairs(columns []expr.Column, values []*expr.Expr) []expr.Assignment {
+	assignments := make([]expr.Assignment, len(columns))
+	for i, column := range columns {
+		assignments[i] = expr.Assignment{Column: column, Expr: values[i]}
+	}
+	return assignments
+}
+
+func readTimes(op *plan.Read, node *plan.Node) *times {
+	relation := op.Relation
+	node.Unbounded, node.Streams = relation.Storage != 0, relation.Kind == catalog.Stream || relation.Watermark != nil
+	op.Follow, op.Preload = true, !node.Streams
+	if relation.Watermark == nil {
+		return &times{isStalled: node.Streams}
+	}
+	column := op.Columns[slices.Index(op.Indexes, relation.Watermark.Column)]
+	return &times{columns: []timeColumn{{value: column.Ref(), isEventTime: true, watermarked: true, toEnd: window.Length{Micros: 1}}}}
+}
+
+func (l *lowering) windowIntoTimes(op *plan.WindowInto, node *plan.Node) *times {
+	input := l.timesOf(node.Input())
+	if op.DropsLate = input.watches(op.EventTime); op.DropsLate {
+		op.Lateness, op.Mark = l.Emit.Lateness, l.mark(node.Input())
+	}
+	var toEnd window.Length
+	var offset int64
+	switch spec := op.Spec; {
+	case spec.Kind == window.Session:
+		return input
+	case spec.Kind == window.Cumulate, op.Calendar && (spec.Offset != 0 || spec.Size.Months == 0):
+		// Its start does not say when it ends, or not without the calendar.
+	case spec.Size.Months != 0:
+		toEnd, offset = spec.Size, spec.Offset
+	default:
+		toEnd = spec.Size
+	}
+	return &times{input.isStalled, slices.Concat(input.columns, l.windowTimes(op.Columns, op.DropsLate, toEnd, offset))}
+}
+
+// seal returns the rows of node but those for which a time column has expired.
+func (l *lowering) seal(node *plan.Node, c timeColumn) *plan.Node {
+	if c.sealed || !c.watermarked {
+		return node
+	}
+	// The rule for sessions is w > time + lateness, which for an end is one microsecond too slow.
+	drop := &plan.WindowInto{Spec: window.Spec{Kind: window.Session}, EventTime: c.end(), DropsLate: true, Lateness: l.Emit.Lateness - 1, KeepsUntimed: true}
+	if c.toEnd == (window.Length{Micros: 1}) {
+		drop.EventTime, drop.Lateness = c.value, l.Emit.Lateness
+	}
+	drop.Mark = l.mark(node)
+	sealed := over(drop, node)
+	l.times[sealed] = l.timesOf(node)
+	return sealed
+}
+
+// flattenTimes keeps the columns that every stream among the inputs has. A table's rows come first, and need no watermark.
+func (l *lowering) flattenTimes(op *plan.Flatten, node *plan.Node) *times {
+	result := &times{isStalled: slices.ContainsFunc(node.Inputs, func(input *plan.Node) bool { return l.timesOf(input).isStalled })}
+	families := map[int]int{0: 0}
+	for i, column := range op.Columns {
+		var common timeColumn
+		agree, sealed := true, true
+		for j, input := range node.Inputs {
+			c, found := l.timesOf(input).find(op.Sources[j][i])
+			switch {
+			case !input.Streams && node.Streams:
+				sealed = sealed && !input.Unbounded
+			case !found, common.value != nil && (!c.isLike(common) || c.watermarked != common.watermarked):
+				agree = false
+			default:
+				common, sealed = c, sealed && c.sealed
+			}
+		}
+		if !agree || common.value == nil {
+			continue
+		}
+		if _, found := families[common.family]; !found {
+			l.families++
+			families[common.family] = l.families
+		}
+		common.value, common.sealed, common.family = column.Ref(), sealed, families[common.family]
+		result.columns = append(result.columns, common)
+	}
+	return result
+}
+
+func (l *lowering) groupTimes(op *plan.GroupByKey, node *plan.Node) *times {
+	input := l.timesOf(node.Input())
+	if op.Gap != 0 {
+		if op.Session.End.ID == 0 {
+			op.Session.End = l.Columns.New("window_end", op.EventTime.Type.Unconstrained())
+		}
+		op.Watermarked = input.watches(op.EventTime)
+		return &times{input.isStalled, l.windowTimes(op.Session, op.Watermarked, window.Length{}, 0)}
+	}
+	bound, found := input.windowAmong(keyValues(op))
+	if !found {
+		return input.through(op.Keys)
+	}
+	node.Inputs[0], op.Watermarked = l.seal(node.Input(), bound), bound.watermarked
+	end := slices.IndexFunc(op.Keys, func(key expr.Assignment) bool { return key.Expr.Equal(bound.end()) })
+	if end < 0 {
+		end, op.Keys = len(op.Keys), append(op.Keys, l.Columns.Assign("window_end", bound.end()))
+	}
+	op.WindowEnd = op.Keys[end].Column
+	return input.through(op.Keys).ofWindow(bound.family)
+}
+
+// partitionTimes serves an operator that may revise any row of a partition.
+func (l *lowering) partitionTimes(node *plan.Node, partition []*expr.Expr, windowEnd **expr.Expr) *times {
+	input := l.timesOf(node.Input())
+	bound, found := input.windowAmong(partition)
+	if !found || !bound.watermarked {
+		return input.keeping(isPlainEventTime).withSeal(false)
+	}
+	node.Inputs[0], *windowEnd = l.seal(node.Input(), bound), bound.end()
+	return input.ofWindow(bound.family)
+}
+
+func (l *lowering) analyticTimes(op *plan.Analytic, node *plan.Node) *times {
+	for i := range op.Calls {
+		op.Calls[i].Reach = op.Calls[i].FindReach()
+	}
+	input, result := l.timesOf(node.Input()), l.partitionTimes(node, op.Partition, &op.WindowEnd)
+	if op.Lateness = l.Emit.Lateness; op.WindowEnd != nil || !l.Emit.Final || len(op.Keys) == 0 {
+		return result
+	}
+	order, found := input.find(op.Keys[0].Expr)
+	if !found || !order.watermarked || op.Keys[0].Descending || op.Keys[0].NullsFirst || op.Reach().After == plan.NoLimit {
+		return result
+	}
+	op.InTimeOrder, node.Inputs[0] = true, l.hold(node.Input(), order, onTime)
+	if op.Reach().After > 0 {
+		return &times{isStalled: input.isStalled} // A row may wait any time for those after it.
+	}
+	return l.timesOf(node.Input())
+}
+
+// hold returns a buffer that releases a row's changes by a strategy, in the window that ends with c, if that is given.
+func (l *lowering) hold(node *plan.Node, c timeColumn, strategy window.Strategy) *plan.Node {
+	op := &plan.GroupByKey{Holds: true, Strategy: strategy, Watermarked: c.watermarked}
+	kept := l.timesOf(node).keeping(func(other timeColumn) bool {
+		return c.value != nil && (other.value == c.value || c.family != 0 && other.family == c.family)
+	})
+	op.Keys = expr.KeepAll(node.Output())
+	if c.value != nil {
+		end := l.Columns.Assign("window_end", c.end())
+		node, op.Keys, op.WindowEnd = l.seal(node, c), append(op.Keys, end), end.Column
+	}
+	held := over(op, node)
+	held.Retracts = node.Retracts && !firesOnce(strategy)
+	l.times[held] = kept.withSeal(true)
+	return held
+}

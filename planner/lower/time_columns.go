@@ -1,0 +1,129 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/flowsql/flowsql/planner/plan"
+	"github.com/flowsql/flowsql/vector"
+	"github.com/flowsql/flowsql/vector/datetime"
+	"github.com/flowsql/flowsql/vector/expr"
+	"github.com/flowsql/flowsql/window"
+)
+
+// times is what a node's watermark says of its rows.
+type times struct {
+	// isStalled is set if a stream without a watermark holds this one at its start.
+	isStalled bool
+	columns   []timeColumn
+}
+
+// timeColumn is an event time, or a bound of a window. Rows are complete once the watermark reaches its end.
+type timeColumn struct {
+	value       *expr.Expr
+	family      int  // Columns of one window share it. It is zero for a plain event time.
+	isEventTime bool // Windows may be taken over it: no value behind the watermark is expected.
+	watermarked bool // Otherwise it is the window of a column that has no watermark.
+	// sealed promises that no row is added or withdrawn once its end has expired.
+	sealed bool
+	toEnd  window.Length
+	offset int64 // That of windows in months, whose lengths count from before it.
+}
+
+func (t *times) find(e *expr.Expr) (timeColumn, bool) {
+	for e.Op == expr.OpCast && e.Type.Equal(e.Args[0].Type.Unconstrained()) {
+		e = e.Args[0]
+	}
+	if i := slices.IndexFunc(t.columns, func(c timeColumn) bool { return c.value.Equal(e) }); i >= 0 {
+		return t.columns[i], true
+	}
+	return timeColumn{}, false
+}
+
+// windowAmong returns the bound of a window among the values, choosing one that the watermark completes, and then an end.
+func (t *times) windowAmong(values []*expr.Expr) (best timeColumn, found bool) {
+	for _, value := range values {
+		if c, ok := t.find(value); ok && c.family != 0 {
+			if !found || c.watermarked && !best.watermarked || c.watermarked == best.watermarked && c.isEnd() {
+				best, found = c, true
+			}
+		}
+	}
+	return best, found
+}
+
+func (t *times) values() []*expr.Expr {
+	values := make([]*expr.Expr, len(t.columns))
+	for i, c := range t.columns {
+		values[i] = c.value
+	}
+	return values
+}
+
+func (t *times) has(match func(timeColumn) bool) bool { return slices.ContainsFunc(t.columns, match) }
+
+// keeping returns the times with only some of their columns.
+func (t *times) keeping(match func(timeColumn) bool) *times {
+	return &times{t.isStalled, slices.DeleteFunc(slices.Clone(t.columns), func(c timeColumn) bool { return !match(c) })}
+}
+
+// ofWindow returns the times of an operator that revises a window's rows until that expires.
+func (t *times) ofWindow(family int) *times {
+	return t.keeping(func(c timeColumn) bool { return c.family == family }).withSeal(true)
+}
+
+func (t *times) withSeal(sealed bool) *times {
+	changed := &times{t.isStalled, slices.Clone(t.columns)}
+	for i := range changed.columns {
+		changed.columns[i].sealed = sealed
+	}
+	return changed
+}
+
+// through returns the times of the assignments' results.
+func (t *times) through(assignments []expr.Assignment) *times {
+	result := &times{isStalled: t.isStalled}
+	for _, a := range assignments {
+		if c, found := t.find(a.Expr); found {
+			c.value = a.Column.Ref()
+			result.columns = append(result.columns, c)
+		}
+	}
+	return result
+}
+
+func isWatermarked(c timeColumn) bool    { return c.watermarked }
+func isWatchedWindow(c timeColumn) bool  { return c.watermarked && c.family != 0 }
+func isPlainEventTime(c timeColumn) bool { return c.family == 0 }
+func (c timeColumn) isEnd() bool         { return c.toEnd == window.Length{} }
+func (c timeColumn) isLike(d timeColumn) bool {
+	return c.toEnd == d.toEnd && c.offset == d.offset && (c.family == 0) == (d.family == 0)
+}
+
+// end returns the time at which a row's value of the column is complete.
+func (c timeColumn) end() *expr.Expr {
+	e := c.value
+	for _, step := range []datetime.Interval{{Micros: -c.offset}, {Months: int32(c.toEnd.Months)}, {Micros: c.offset + c.toEnd.Micros}} {
+		if step != (datetime.Interval{}) {
+			e = expr.MustCall("+", e, expr.Scalar(vector.Interval, step))
+		}
+	}
+	return e
+}
+
+// windowTimes describes a new window's columns. Its start says when it ends only if toEnd is given.
+func (l *lowering) windowTimes(columns plan.WindowColumns, watermarked bool, toEnd window.Length, offset int64) []timeColumn {
+	l.families++
+	var list []timeColumn
+	add := func(column expr.Column, c timeColumn) {
+		if column.ID != 0 {
+			c.value, c.family, c.watermarked, c.sealed = column.Ref(), l.families, watermarked, true
+			list = append(list, c)
+		}
+	}
+	add(columns.Time, timeColumn{isEventTime: true, toEnd: window.Length{Micros: 1}})
+	add(columns.End, timeColumn{isEventTime: true})
+	if toEnd != (window.Length{}) {
+		add(columns.Start, timeColumn{toEnd: toEnd, offset: offset})
+	}
+	return list
+}

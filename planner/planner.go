@@ -1,0 +1,56 @@
+// Package planner takes a bound query to the plan that is run. Its sub-packages are the steps:
+// bind makes the first plan, rewrite makes it cheaper, and lower finishes it.
+package planner
+
+import (
+	"github.com/flowsql/flowsql/catalog"
+	"github.com/flowsql/flowsql/internal/sqlerr"
+	"github.com/flowsql/flowsql/planner/bind"
+	"github.com/flowsql/flowsql/planner/lower"
+	"github.com/flowsql/flowsql/planner/plan"
+	"github.com/flowsql/flowsql/planner/rewrite"
+	"github.com/flowsql/flowsql/sql/ast"
+	"github.com/flowsql/flowsql/window"
+)
+
+// Query plans a bound query, which it uses up.
+func Query(env *bind.Env, bound *bind.Bound) (*plan.Node, error) {
+	_, err := finish(env, lower.Query{Root: bound.Root, Columns: bound.Columns, Emit: bound.Emit})
+	return bound.Root, err
+}
+
+// View plans the query that keeps a materialized view current. It also returns the watermark that the view keeps, if any.
+func View(env *bind.Env, view *catalog.Relation) (*plan.Node, *catalog.Watermark, error) {
+	if emit := view.Query.Syntax.Emit; emit != nil && (emit.Mode == ast.Accumulating || emit.Mode == ast.Discarding) {
+		return nil, nil, sqlerr.New(sqlerr.FeatureNotSupported, "a materialized view cannot be ACCUMULATING or DISCARDING").
+			WithHint("Leave it out: a view always holds each window's latest pane.").At(emit.Position())
+	}
+	continuous := *env
+	continuous.Run, continuous.Params, continuous.IsUnfilled = nil, nil, nil
+	bound, err := bind.View(&continuous, view.Query)
+	if err != nil {
+		return nil, nil, err
+	}
+	if bound.Emit == nil {
+		bound.Emit = bind.EmitChanges()
+	}
+	column, err := finish(env, lower.Query{Root: bound.Root, Columns: bound.Columns, Emit: bound.Emit, IsView: true})
+	if err != nil || column < 0 {
+		return bound.Root, nil, err
+	}
+	return bound.Root, &catalog.Watermark{Column: column, Spec: window.WatermarkSpec{Kind: window.Manual}}, nil
+}
+
+func finish(env *bind.Env, query lower.Query) (watermarked int, err error) {
+	rows := func(relation *catalog.Relation) int64 {
+		if relation.Source != nil {
+			return relation.Source.EstimateRows()
+		}
+		return env.Catalog.Txn.Count(relation.Storage)
+	}
+	rules := &rewrite.Env{Columns: query.Columns, Context: env.Context, Continuous: query.Emit != nil, Rows: rows}
+	if err := rewrite.Optimize(rules, query.Root); err != nil {
+		return -1, err
+	}
+	return lower.Lower(query)
+}
