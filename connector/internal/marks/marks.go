@@ -44,12 +44,10 @@ func (m Bitmap) Next(position int) int {
 // that is at most the next mark's. It has no branch, since the lengths of strings cannot be predicted.
 func (m Bitmap) Near(position int) int {
 	window := (*[16]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(m)), position>>3))
-	first := binary.LittleEndian.Uint64(window[:]) >> (position & 7)
-	far := position&^7 + 64 + bits.TrailingZeros64(binary.LittleEndian.Uint64(window[8:]))
-	if near := position + bits.TrailingZeros64(first); first != 0 {
-		far = near
-	}
-	return far
+	first := bits.TrailingZeros64(binary.LittleEndian.Uint64(window[:]) >> (position & 7))
+	second := bits.TrailingZeros64(binary.LittleEndian.Uint64(window[8:])) - position&7
+	// The mask is set if the first word has no mark. The compiler would turn an if into a branch.
+	return position + first + second&-(first>>6)
 }
 
 // findPortably is findGroups for any processor, a word at a time.
