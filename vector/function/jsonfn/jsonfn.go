@@ -1,4 +1,4 @@
-// Package jsonfn has PostgreSQL's functions and operators on json and jsonb, but for jsonpath.
+// Package jsonfn has PostgreSQL's functions and operators on json and jsonb.
 //
 // Both types are held as text, so most functions serve both. One that makes a jsonb writes
 // any valid JSON, and has package jsonb put it in order. Results are copies, within the size
@@ -27,7 +27,7 @@ var (
 
 // Functions returns the family.
 func Functions() []function.Function {
-	functions := slices.Concat(extractingOperators(), containing(), editing(), converting())
+	functions := slices.Concat(extractingOperators(), containing(), editing(), converting(), querying())
 	for _, kind := range []vector.Kind{vector.JSON, vector.JSONB} {
 		functions = slices.Concat(functions, extracting(kind), building(kind), expanding(kind), populating(kind), printing(kind))
 	}

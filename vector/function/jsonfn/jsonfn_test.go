@@ -7,3 +7,5 @@ import (
 )
 
 func TestCalls(t *testing.T) { calltest.Run(t, "testdata/calls.txt", Functions()) }
+
+func TestPaths(t *testing.T) { calltest.Run(t, "testdata/paths.txt", Functions()) }
