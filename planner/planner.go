@@ -34,7 +34,7 @@ func View(env *bind.Env, view *catalog.Relation) (*plan.Node, *catalog.Watermark
 	if bound.Emit == nil {
 		bound.Emit = bind.EmitChanges()
 	}
-	column, err := finish(env, lower.Query{Root: bound.Root, Columns: bound.Columns, Emit: bound.Emit, IsView: true})
+	column, err := finish(env, lower.Query{Root: bound.Root, Columns: bound.Columns, Emit: bound.Emit, IsView: true, HasTTL: view.Policy.StateTTL > 0})
 	if err != nil || column < 0 {
 		return bound.Root, nil, err
 	}

@@ -21,7 +21,7 @@ type Change struct {
 
 // changesRows reports whether the writes come to any Change.
 func (w *writes) changesRows() bool {
-	return !w.dropped && (len(w.deleted) > 0 || w.own.count() > 0 || len(w.timeline.events) > 0)
+	return !w.dropped && (len(w.deleted) > 0 || w.own.count() > 0 || len(w.timeline.events) > 0 || w.advanced)
 }
 
 // changes lists the writes. Only here are the values of deleted rows read.
@@ -31,7 +31,11 @@ func (w *writes) changes(now int64) []Change {
 		batch := gather(w.base.types, allColumns(w.base.types), len(rows), w.base.runs(rows))
 		changes = append(changes, Change{Batch: batch.WithWeight(-1), Arrival: now})
 	}
-	return w.appendInsertions(changes, now)
+	changes = w.appendInsertions(changes, now)
+	if w.advanced {
+		changes = append(changes, Change{Batch: vector.EmptyBatch(w.base.types), Watermark: w.base.watermark, HasWatermark: true, Arrival: now})
+	}
+	return changes
 }
 
 func (w *writes) appendInsertions(changes []Change, now int64) []Change {

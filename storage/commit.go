@@ -176,6 +176,14 @@ func (c *Commit) Apply(id TableID, batch *vector.Batch) error {
 	return nil
 }
 
+// AdvanceWatermark sets the watermark of a table that is kept by value. It follows all the commit's changes.
+func (c *Commit) AdvanceWatermark(id TableID, watermark int64) {
+	w := editOf(findTable(c.head, c.tables, id))
+	w.base.watermark, w.base.hasWatermark, w.advanced = watermark, true, true
+	c.tables = c.tables.with(id, w)
+	delete(c.listed, id)
+}
+
 func splitByWeight(batch *vector.Batch) (added, withdrawn []uint32) {
 	added = make([]uint32, 0, batch.Rows)
 	for i := range batch.Rows {

@@ -25,6 +25,9 @@ type Scan struct {
 	view     view
 	isStream bool
 	pieces   []piece // Of a stream. A table's pieces are its segments.
+
+	watermark    int64
+	hasWatermark bool
 }
 
 // Len returns the number of pieces.
@@ -75,6 +78,11 @@ func (s Scan) Watermark(piece int) (int64, bool) {
 	return s.pieces[piece].watermark, s.pieces[piece].hasWatermark
 }
 
+// FinalWatermark returns the watermark that follows all the rows of a table that is kept by value, if it has one.
+func (s Scan) FinalWatermark() (int64, bool) {
+	return s.watermark, s.hasWatermark
+}
+
 // Arrival returns the clock time of the commit that brought a piece of a stream. If the stream has
 // no arrival column, a piece may span commits, and this is the time of its last row. It is zero
 // for a table, for what is not committed yet, and for a watermark that has outlived its retention.
@@ -92,7 +100,7 @@ func (t *Txn) Scan(id TableID) Scan {
 	if base == nil {
 		return Scan{}
 	}
-	scan := Scan{view: viewOf(base, w), isStream: base.spec.Stream}
+	scan := Scan{view: viewOf(base, w), isStream: base.spec.Stream, watermark: base.watermark, hasWatermark: base.hasWatermark}
 	if scan.isStream {
 		scan.pieces = slices.Collect(base.timeline.pieces(scan.view.base, base.spec.HasArrivalColumn))
 		if w != nil {

@@ -12,6 +12,9 @@ type table struct {
 	rowSet
 	spec     *Spec // Its Unique is only what the table began with; the indexes are its keys.
 	timeline timeline
+	// watermark, if hasWatermark is set, follows all the rows of a table that is kept by value.
+	watermark    int64
+	hasWatermark bool
 
 	// Compaction moves rows, so a transaction's deletions find theirs again by serial number:
 	// how many rows were added to the table before it.

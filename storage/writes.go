@@ -19,6 +19,7 @@ type writes struct {
 	written   bool // False if the transaction only requires the table to be unchanged.
 	exclusive bool // Nobody else may write to the table.
 	rekeyed   bool
+	advanced  bool // The watermark of base has been set.
 	dropped   bool
 }
 

@@ -70,7 +70,7 @@ func (l *lowering) groupRetracts(op *plan.GroupByKey, node *plan.Node) bool {
 	}
 	// A distinct row stays as it is, however often it comes.
 	isDistinct := len(op.Aggregates) == 0 && op.Gap == 0 && op.PaneTiming.ID == 0 && op.PaneIndex.ID == 0
-	return takesBack || !isDistinct || op.Strategy.Trigger.Kind != window.Changes
+	return takesBack || l.HasTTL || !isDistinct || op.Strategy.Trigger.Kind != window.Changes
 }
 
 func (l *lowering) joinRetracts(op *plan.Join, node *plan.Node) bool {
@@ -105,7 +105,7 @@ func (l *lowering) checkRepeatable(node *plan.Node) {
 }
 
 // describeState says what bounds each operator's state.
-func describeState(node *plan.Node) {
+func (l *lowering) describeState(node *plan.Node) {
 	var holds string
 	var isFreed bool
 	switch op := node.Op.(type) {
@@ -148,7 +148,24 @@ func describeState(node *plan.Node) {
 	switch node.State = holds; {
 	case isFreed:
 		node.State += " until the watermark passes it"
+	case l.HasTTL && node.Streams && canForget(node):
+		node.State, node.Forgets = holds+" until state_ttl has passed", true
+	case !slices.ContainsFunc(node.Inputs, func(input *plan.Node) bool { return !input.Retracts && input.Streams }):
+		node.State += " that its input has"
 	case node.Streams && node.Unbounded:
 		node.State, node.UnboundedState = holds+", without bound", true
 	}
+}
+
+// canForget reports whether an operator can drop a key's state. It could not then follow a withdrawal of the key's rows.
+func canForget(node *plan.Node) bool {
+	switch op := node.Op.(type) {
+	case *plan.Join:
+		return op.AsOf == nil && slices.ContainsFunc(node.Inputs, func(input *plan.Node) bool { return input.Streams && !input.Retracts })
+	case *plan.GroupByKey:
+		return op.Gap == 0 && !op.IsScalar() && !node.Input().Retracts
+	case *plan.Sessionize:
+		return false
+	}
+	return !node.Input().Retracts
 }

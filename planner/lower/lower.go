@@ -21,6 +21,8 @@ type Query struct {
 	Emit    *bind.Emit // Nil for a batch query.
 	// IsView says that the rows go to a materialized view, where their order means nothing.
 	IsView bool
+	// HasTTL says that state which would grow without bound is forgotten after a while.
+	HasTTL bool
 }
 
 // Lower finishes the plan in place. It returns the index of a result that keeps the watermark, or -1.
@@ -61,7 +63,7 @@ func (l *lowering) lowerContinuous() (watermarked int) {
 	isCovered := l.chooseStrategies()
 	l.Root.Walk(l.deriveChanges)
 	l.finishResult(isCovered)
-	l.Root.Walk(describeState)
+	l.Root.Walk(l.describeState)
 	for i, value := range write.Values {
 		if t, found := l.timesOf(l.Root.Input()).find(value); found && t.isEventTime && t.watermarked {
 			return i

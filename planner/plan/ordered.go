@@ -2,6 +2,8 @@ package plan
 
 import (
 	"math"
+	"slices"
+	"strings"
 
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/analytic"
@@ -74,6 +76,19 @@ func (a *Analytic) Reach() Reach {
 		widest = Reach{max(widest.Before, call.Reach.Before), max(widest.After, call.Reach.After)}
 	}
 	return widest
+}
+
+// IsFramed reports whether the call's result depends on its frame.
+func (c *AnalyticCall) IsFramed() bool {
+	return !slices.Contains([]string{"row_number", "rank", "dense_rank", "percent_rank", "cume_dist", "ntile", "lag", "lead"}, c.Name)
+}
+
+// SeesPeers reports whether the call's result can depend on the rows that the keys do not tell from its own.
+func (c *AnalyticCall) SeesPeers() bool {
+	if c.IsFramed() {
+		return c.Frame.Unit != analytic.ByRows
+	}
+	return strings.HasSuffix(c.Name, "rank")
 }
 
 // FindReach returns the call's reach, which may depend on its arguments being constants.

@@ -28,11 +28,13 @@ type Properties struct {
 	// State says what bounds the operator's state, for people. It is empty if there is none.
 	State          string
 	UnboundedState bool
+	// Forgets lets the operator drop the keys that have not been touched for the query's state_ttl.
+	Forgets bool
 }
 
 // Passed returns the properties of an operator that takes these rows one at a time.
 func (p Properties) Passed() Properties {
-	p.State, p.UnboundedState = "", false
+	p.State, p.UnboundedState, p.Forgets = "", false, false
 	return p
 }
 

@@ -1,0 +1,221 @@
+package exec
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"github.com/flowsql/flowsql/planner/plan"
+	"github.com/flowsql/flowsql/vector"
+	"github.com/flowsql/flowsql/vector/expr"
+)
+
+// lookupJoin is the join whose one side is static: the hash join. It indexes all of that side,
+// and is then a transform of the other, whose rows it has no need to keep.
+type lookupJoin struct {
+	*joinShape
+	indexed int // The side.
+	rows    *vector.BatchBuilder
+	keys    *vector.KeyTable
+	keyOf   []uint32 // By row; NoRow if it can match nothing.
+	early   []parcel // Rows of the other side that came before the index was built.
+
+	// Once isBuilt is set, workers share these.
+	isBuilt bool
+	columns []*vector.Vector
+	// The rows of key k are byKey[starts[k]:starts[k+1]].
+	starts, byKey []uint32
+	// isMatched is by row, or by key if there is no condition. It is nil unless that matters.
+	isMatched []atomic.Bool
+}
+
+func (f *Flow) addLookupJoin(v *vertex, shape *joinShape) {
+	j := &lookupJoin{joinShape: shape, indexed: 1, keys: vector.NewKeyTable(shape.keyTypes)}
+	if shape.Method == plan.IndexLeft {
+		j.indexed = 0
+	}
+	j.rows = vector.NewBatchBuilder(shape.types[j.indexed])
+	v.setOperator(j)
+	v.passes = func(port int) bool { return port != j.indexed && j.isBuilt }
+	v.wants = func(port int) bool { return port == j.indexed || j.isBuilt }
+	v.newTransform = func() (transform, error) {
+		condition, err := shape.compile(f.Context)
+		return (&prober{lookupJoin: j, condition: condition, flow: f}).probe, err
+	}
+}
+
+func (j *lookupJoin) step(s *step) error {
+	for _, p := range s.mail {
+		if p.port == j.indexed {
+			j.add(p.Batch)
+		} else {
+			j.early = append(j.early, p)
+		}
+	}
+	if !j.isBuilt {
+		if s.inputs[j.indexed].ended {
+			j.build()
+			s.again, j.early = j.early, nil
+			s.isDone = j.keys.Len() == 0 && !j.keepsAlone(1-j.indexed, false) && !j.keepsAlone(j.indexed, false) && s.inputs[1-j.indexed].node.IsStatic()
+			// Which indexed rows have a match is known only when the early ones have been joined.
+			s.isBusy = j.isMatched != nil && s.ended && !s.isDone
+		}
+		return nil
+	}
+	if s.ended && j.isMatched != nil {
+		j.emitIndexed(s)
+	}
+	return nil
+}
+
+func (j *lookupJoin) add(batch *vector.Batch) {
+	rows, _ := j.matchable(j.indexed, batch)
+	keys := batch.Select(j.joinShape.keys[j.indexed]).Filter(rows)
+	ids, _ := j.keys.Insert(keys.Columns, vector.Hash(keys.Columns, keys.Rows))
+	first := len(j.keyOf)
+	j.keyOf = grown(j.keyOf, first+batch.Rows, vector.NoRow)
+	for i, row := range rows {
+		j.keyOf[first+int(row)] = ids[i]
+	}
+	j.rows.Append(batch)
+}
+
+func (j *lookupJoin) build() {
+	j.isBuilt, j.columns, j.starts = true, j.rows.Batch().Columns, make([]uint32, j.keys.Limit()+1)
+	for _, key := range j.keyOf {
+		if key != vector.NoRow {
+			j.starts[key]++
+		}
+	}
+	for key := range j.keys.Limit() {
+		j.starts[key+1] += j.starts[key]
+	}
+	j.byKey = make([]uint32, j.starts[j.keys.Limit()])
+	for row, key := range slices.Backward(j.keyOf) {
+		if key != vector.NoRow {
+			j.starts[key]--
+			j.byKey[j.starts[key]] = uint32(row)
+		}
+	}
+	if j.watches(j.indexed) {
+		j.isMatched = make([]atomic.Bool, len(j.keyOf))
+	}
+}
+
+// emitIndexed gives the indexed rows that the result has by themselves.
+func (j *lookupJoin) emitIndexed(s *step) {
+	var rows []uint32
+	var matched []bool
+	keeps := [2]bool{j.keepsAlone(j.indexed, false), j.keepsAlone(j.indexed, true)}
+	for row, key := range j.keyOf {
+		at := key
+		if j.Condition != nil {
+			at = uint32(row)
+		}
+		if isMatched := key != vector.NoRow && j.isMatched[at].Load(); isMatched && keeps[1] || !isMatched && keeps[0] {
+			rows, matched = append(rows, uint32(row)), append(matched, isMatched)
+		}
+	}
+	s.emit(j.alone(j.indexed, j.columns, rows, matched))
+}
+
+func (j *lookupJoin) size() int {
+	return j.rows.Size() + j.keys.Size() + 4*(cap(j.keyOf)+cap(j.starts)+cap(j.byKey)+cap(j.isMatched))
+}
+
+// prober is one worker's transform of the side that is not indexed.
+type prober struct {
+	*lookupJoin
+	flow      *Flow
+	condition *expr.Program
+	found     pairs
+	matched   []bool // By row of the batch in hand.
+}
+
+func (p *prober) probe(side int, in *vector.Batch, emit emitter) error {
+	columns := vector.Gather(in.Columns, p.joinShape.keys[side])
+	keys := p.keys.Find(columns, vector.Hash(columns, in.Rows))
+	p.matched = grown(p.matched[:0], in.Rows, false)
+	p.found.columns[side], p.found.columns[p.indexed], p.found.isWhole[side] = in.Columns, p.columns, true
+	if p.condition == nil && (p.isMatched != nil || p.watches(side)) {
+		for row, key := range keys {
+			if p.matched[row] = key != vector.NoRow; p.matched[row] && p.isMatched != nil {
+				set(&p.isMatched[key])
+			}
+		}
+	}
+	if p.condition != nil || p.Kind.GivesPairs() {
+		if err := p.pairUp(side, in, keys, emit); err != nil {
+			return err
+		}
+	}
+	if !p.watches(side) {
+		return nil
+	}
+	rows, keeps := make([]uint32, 0, in.Rows), [2]bool{p.keepsAlone(side, false), p.keepsAlone(side, true)}
+	for row, isMatched := range p.matched {
+		if isMatched && keeps[1] || !isMatched && keeps[0] {
+			rows = append(rows, uint32(row))
+		}
+	}
+	return emit(weighted(p.alone(side, in.Columns, rows, vector.Gather(p.matched, rows)), in, rows))
+}
+
+func (p *prober) pairUp(side int, in *vector.Batch, keys []uint32, emit emitter) error {
+	own, others, limit := p.found.rows[side][:0], p.found.rows[p.indexed][:0], max(p.flow.BatchSize, in.Rows)
+	flush := func() error {
+		p.found.rows[side], p.found.rows[p.indexed], own, others = own, others, own[:0], others[:0]
+		return p.flush(side, in, emit)
+	}
+	for row, key := range keys {
+		if key == vector.NoRow {
+			continue
+		}
+		for _, other := range p.byKey[p.starts[key]:p.starts[key+1]] {
+			if len(own) == limit {
+				if err := flush(); err != nil {
+					return err
+				}
+			}
+			own, others = append(own, uint32(row)), append(others, other)
+		}
+	}
+	return flush()
+}
+
+func (p *prober) flush(side int, in *vector.Batch, emit emitter) error {
+	found := p.found
+	if found.len() == 0 {
+		return nil
+	}
+	if p.condition != nil {
+		kept, err := p.passing(p.condition, &found)
+		if err != nil {
+			return err
+		}
+		found.rows = [2][]uint32{vector.Gather(found.rows[0], kept), vector.Gather(found.rows[1], kept)}
+		for i, row := range found.rows[side] {
+			if p.matched[row] = true; p.isMatched != nil {
+				set(&p.isMatched[found.rows[p.indexed][i]])
+			}
+		}
+	}
+	if !p.Kind.GivesPairs() || found.len() == 0 {
+		return p.flow.checkCancelled()
+	}
+	return emit(weighted(p.gather(p.outputs, &found, nil), in, found.rows[side]))
+}
+
+// set reads before it writes, so that workers need not take the cache line from each other.
+func set(flag *atomic.Bool) {
+	if !flag.Load() {
+		flag.Store(true)
+	}
+}
+
+// weighted gives a new batch the weights of the rows that its own were made from.
+func weighted(out, from *vector.Batch, rows []uint32) *vector.Batch {
+	if from.Weights != nil {
+		out.Weights = vector.Gather(from.Weights, rows)
+	}
+	return out
+}

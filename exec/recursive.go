@@ -1,0 +1,63 @@
+package exec
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/flowsql/flowsql/planner/plan"
+	"github.com/flowsql/flowsql/vector"
+	"github.com/flowsql/flowsql/vector/expr"
+)
+
+// recursion is WITH RECURSIVE. It runs one round in a step, so that a LIMIT above can end an endless one.
+type recursion struct {
+	*Flow
+	op    *plan.Recursive
+	first []int      // The columns of the first input.
+	round *plan.Node // A Write of the second.
+	seen  *vector.KeyTable
+	work  []*vector.Batch // The last round's rows.
+}
+
+func (f *Flow) newRecursion(op *plan.Recursive, node *plan.Node) *recursion {
+	write := &plan.Write{Names: make([]string, len(op.Columns)), Values: op.Sources[1]}
+	return &recursion{
+		Flow: f, op: op, first: positions(node.Input(), op.Sources[0]), round: plan.New(write, node.Inputs[1]),
+		seen: vector.NewKeyTable(expr.ColumnTypes(op.Columns)),
+	}
+}
+
+func (r *recursion) step(s *step) error {
+	for _, p := range s.mail {
+		r.add(s, p.Select(r.first))
+	}
+	if s.ended && len(s.mail) == 0 && len(r.work) > 0 {
+		read := &tables{rows: r.tables.rows, work: map[expr.ColumnID][]*vector.Batch{}}
+		maps.Copy(read.work, r.tables.work)
+		read.work[r.op.Columns[0].ID], r.work = r.work, nil
+		round, err := start(r.round, r.Env, read)
+		if err != nil {
+			return err
+		}
+		defer round.Close()
+		if err := round.Drain(r.ctx, func(batch *vector.Batch) error { r.add(s, batch); return nil }); err != nil {
+			return err
+		}
+	}
+	s.isBusy = s.ended && len(r.work) > 0
+	return nil
+}
+
+func (r *recursion) add(s *step, batch *vector.Batch) {
+	if !r.op.All {
+		_, created := r.seen.Insert(batch.Columns, vector.Hash(batch.Columns, batch.Rows))
+		slices.Sort(created)
+		batch = batch.Filter(created)
+	}
+	if batch.Rows > 0 {
+		r.work = append(r.work, batch)
+		s.emit(batch)
+	}
+}
+
+func (r *recursion) size() int { return r.seen.Size() }

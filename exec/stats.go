@@ -1,0 +1,46 @@
+package exec
+
+import "github.com/flowsql/flowsql/planner/plan"
+
+// OperatorStats is what one node of the plan has done.
+type OperatorStats struct {
+	Node            *plan.Node
+	RowsIn, RowsOut int64
+	StateBytes      int64
+	Watermark       int64
+}
+
+// PartitionStats is how far one partition of a stream has come.
+type PartitionStats struct {
+	Relation, Name  string
+	Watermark       int64
+	IsIdle, IsEnded bool
+}
+
+// Operators describes each node, after its inputs.
+func (f *Flow) Operators() []OperatorStats {
+	stats := make([]OperatorStats, len(f.vertices))
+	for i, v := range f.vertices {
+		stats[i] = OperatorStats{Node: v.node, RowsIn: v.rowsIn.Load(), RowsOut: v.rowsOut.Load(), StateBytes: v.stateSize(), Watermark: v.watermark}
+	}
+	return stats
+}
+
+// Partitions describes each partition that has a watermark.
+func (f *Flow) Partitions() []PartitionStats {
+	var stats []PartitionStats
+	for _, s := range f.sources {
+		for _, p := range s.partitions {
+			if s.tracks {
+				stats = append(stats, PartitionStats{s.relation.Name, p.split.Name(), p.tracker.Watermark(), s.isIdle(p), p.isEnded()})
+			}
+		}
+	}
+	return stats
+}
+
+// Watermark returns that of the result.
+func (f *Flow) Watermark() int64 { return f.vertices[len(f.vertices)-1].watermark }
+
+// FollowsClock reports whether the result's watermark is now moving with the clock.
+func (f *Flow) FollowsClock() bool { return f.vertices[len(f.vertices)-1].rises }

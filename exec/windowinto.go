@@ -1,0 +1,147 @@
+package exec
+
+import (
+	"time"
+
+	"github.com/flowsql/flowsql/internal/sqlerr"
+	"github.com/flowsql/flowsql/planner/plan"
+	"github.com/flowsql/flowsql/vector"
+	"github.com/flowsql/flowsql/window"
+)
+
+// windowInto puts each row in its windows, but for those that it is too late for.
+type windowInto struct {
+	*Flow
+	op              *plan.WindowInto
+	vertex          *vertex
+	eventTime, mark int
+	assigner        *window.Assigner // Nil where rows are only removed.
+
+	// The windows of the last row, which hold for every time in slice.
+	windows []window.Window
+	slice   window.Window
+
+	rows, late   []uint32
+	starts, ends []int64
+}
+
+func (f *Flow) newWindowInto(op *plan.WindowInto, v *vertex) transform {
+	w := &windowInto{Flow: f, op: op, vertex: v, eventTime: position(v.node.Input(), op.EventTime), mark: position(v.node.Input(), op.Mark)}
+	if op.Spec.Kind != window.Session {
+		var zone *time.Location
+		if op.Calendar {
+			zone = f.Context.Zone
+		}
+		w.assigner = window.NewAssigner(op.Spec, zone)
+	}
+	return w.apply
+}
+
+func (w *windowInto) apply(_ int, in *vector.Batch, emit emitter) error {
+	column, watermark := in.Columns[w.eventTime], int64(window.MinTime)
+	valid := column.Validity()
+	var marks []int64
+	if w.op.DropsLate {
+		// The vertex has yet to run in this step, so its watermark is the one before these rows.
+		if watermark = w.vertex.watermark; w.mark >= 0 {
+			marks = vector.Values[int64](in.Columns[w.mark])
+		}
+	}
+	judge := func(row uint32) int64 {
+		if marks == nil {
+			return watermark
+		}
+		return max(watermark, marks[row])
+	}
+	w.late = w.late[:0]
+	for i, t := range vector.Values[int64](column) {
+		row := uint32(i)
+		switch {
+		case !valid.IsValid(i) || t > window.MaxEventTime || t < -window.MaxEventTime:
+			if w.op.KeepsUntimed {
+				w.rows = append(w.rows, row)
+			}
+		case w.assigner != nil:
+			w.assign(row, t, judge(row))
+		case window.TooLateForSession(t, judge(row), w.op.Lateness):
+			w.late = append(w.late, row)
+		default:
+			w.rows = append(w.rows, row)
+		}
+		if len(w.rows) >= 2*w.BatchSize {
+			if err := w.flush(in, emit); err != nil {
+				return err
+			}
+		}
+	}
+	if len(w.late) > 0 {
+		shown := in
+		if w.mark == len(in.Columns)-1 {
+			shown = &vector.Batch{Columns: in.Columns[:w.mark], Rows: in.Rows}
+		}
+		w.rejectRows(shown, w.late, true, func(row uint32) *sqlerr.Error {
+			return sqlerr.New(sqlerr.Warning, "a row with event time %s came too late: the watermark was %s",
+				w.timeText(column, vector.At[int64](column, int(row))), w.timeText(column, judge(row)))
+		})
+	}
+	return w.flush(in, emit)
+}
+
+func (w *windowInto) assign(row uint32, t, watermark int64) {
+	if t < w.slice.Start || t >= w.slice.End {
+		w.windows = w.assigner.Assign(t)
+		w.slice = w.assigner.Slice()
+	}
+	open := w.windows
+	for len(open) > 0 && window.Expired(open[0].End, watermark, w.op.Lateness) {
+		open = open[1:]
+	}
+	if len(open) < len(w.windows) {
+		w.late = append(w.late, row)
+	}
+	for _, in := range open {
+		w.rows, w.starts, w.ends = append(w.rows, row), append(w.starts, in.Start), append(w.ends, in.End)
+	}
+}
+
+func (w *windowInto) flush(in *vector.Batch, emit emitter) error {
+	out := in
+	if !isIdentity(w.rows, in.Rows) {
+		out = in.Take(w.rows)
+	}
+	out = beside(out, windowColumns(w.op.Columns, w.starts, w.ends)...)
+	w.rows, w.starts, w.ends = w.rows[:0], w.starts[:0], w.ends[:0]
+	return emit(out)
+}
+
+// windowColumns returns those of a window's columns that are in use.
+func windowColumns(columns plan.WindowColumns, starts, ends []int64) []*vector.Vector {
+	var result []*vector.Vector
+	for _, column := range columns.List() {
+		out, values := vector.Make[int64](column.Type, len(ends))
+		switch result = append(result, out); column.ID {
+		case columns.Start.ID:
+			copy(values, starts)
+		case columns.End.ID:
+			copy(values, ends)
+		default:
+			for i, end := range ends {
+				values[i] = end - 1
+			}
+		}
+	}
+	return result
+}
+
+// isIdentity reports whether rows are all of n, each once and in order.
+func isIdentity(rows []uint32, n int) bool {
+	if len(rows) != n {
+		return false
+	}
+	for i, row := range rows {
+		if row != uint32(i) {
+			return false
+		}
+	}
+	return true
+}
