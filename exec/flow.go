@@ -39,6 +39,8 @@ type Env struct {
 	SkipsErrors bool
 	// StateTTL, unless it is zero, is how long the state of an untouched key is kept.
 	StateTTL int64
+	// MeasuresPeaks records the most state that each operator has had after a step.
+	MeasuresPeaks bool
 	// Reject is told of rows that are left out, by any worker.
 	Reject func(Rejected)
 }
@@ -100,7 +102,7 @@ func start(root *plan.Node, env Env, read *tables) (*Flow, error) {
 	return f, nil
 }
 
-// Close frees the sources. It may be called again.
+// Close frees the sources and the state, and leaves only the figures. It may be called again.
 func (f *Flow) Close() {
 	for _, s := range f.sources {
 		s.close()
@@ -108,6 +110,11 @@ func (f *Flow) Close() {
 	for _, closer := range f.closers {
 		closer()
 	}
+	for _, v := range f.vertices {
+		v.shards, v.passes, v.wants, v.newTransform = nil, nil, nil, nil
+	}
+	clear(f.lanes)
+	f.commits, f.tables = nil, nil
 }
 
 // Tables returns the stored relations whose commits a plan's flow must be fed.
@@ -283,14 +290,15 @@ func (f *Flow) checkCancelled() error {
 }
 
 func (f *Flow) checkMemory() error {
-	if f.MemoryLimit == 0 {
+	if f.MemoryLimit == 0 && !f.MeasuresPeaks {
 		return nil
 	}
 	var total int64
 	for _, v := range f.vertices {
-		total += v.stateSize()
+		bytes := v.stateSize()
+		total, v.peakBytes = total+bytes, max(v.peakBytes, bytes)
 	}
-	if total > f.MemoryLimit {
+	if f.MemoryLimit > 0 && total > f.MemoryLimit {
 		return sqlerr.New(sqlerr.OutOfMemory, "the query's state has outgrown the memory limit of %d MB", f.MemoryLimit>>20).
 			WithHint("EXPLAIN shows what each operator keeps.")
 	}

@@ -6,7 +6,9 @@ import "github.com/flowsql/flowsql/planner/plan"
 type OperatorStats struct {
 	Node            *plan.Node
 	RowsIn, RowsOut int64
+	IsSource        bool
 	StateBytes      int64
+	PeakBytes       int64 // Known only with Env.MeasuresPeaks.
 	Watermark       int64
 }
 
@@ -21,7 +23,10 @@ type PartitionStats struct {
 func (f *Flow) Operators() []OperatorStats {
 	stats := make([]OperatorStats, len(f.vertices))
 	for i, v := range f.vertices {
-		stats[i] = OperatorStats{Node: v.node, RowsIn: v.rowsIn.Load(), RowsOut: v.rowsOut.Load(), StateBytes: v.stateSize(), Watermark: v.watermark}
+		stats[i] = OperatorStats{
+			Node: v.node, RowsIn: v.rowsIn.Load(), RowsOut: v.rowsOut.Load(), IsSource: v.source != nil,
+			StateBytes: v.stateSize(), PeakBytes: v.peakBytes, Watermark: v.watermark,
+		}
 	}
 	return stats
 }

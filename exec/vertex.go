@@ -64,6 +64,7 @@ type vertex struct {
 	enough int64
 
 	rowsIn, rowsOut atomic.Int64
+	peakBytes       int64
 }
 
 type edge struct {

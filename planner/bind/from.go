@@ -3,6 +3,7 @@ package bind
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/flowsql/flowsql/catalog"
 	"github.com/flowsql/flowsql/connector/file"
@@ -187,13 +188,14 @@ func (b *binder) fileRelation(ref *ast.File) *relation {
 
 // tableFunction binds functions in FROM. They advance in step, and may read the items to their left.
 func (b *binder) tableFunction(ref *ast.TableFunc, left *scope) *relation {
-	if len(ref.ColumnTypes) > 0 {
-		refuse(ref, sqlerr.Unsupported("a column definition list"))
-	}
 	at := place{scope: newScope(left), clause: "functions in FROM"}
 	expand, input := &plan.Expand{}, plan.OneRow()
 	for _, syntax := range ref.Funcs {
-		expand.Calls = append(expand.Calls, b.expansionsInFrom(syntax, at)...)
+		if len(ref.ColumnTypes) > 0 {
+			expand.Calls = append(expand.Calls, b.definedExpansion(ref, at))
+		} else {
+			expand.Calls = append(expand.Calls, b.expansionsInFrom(syntax, at)...)
+		}
 	}
 	for _, call := range expand.Calls {
 		input = b.attach(input, call.Args...)
@@ -206,6 +208,25 @@ func (b *binder) tableFunction(ref *ast.TableFunc, left *scope) *relation {
 		r.names[0] = cmp.Or(ref.Alias.Name, r.names[0])
 	}
 	return r
+}
+
+// definedExpansion binds a function whose columns are given by a definition list, as in AS r (a int, b text).
+func (b *binder) definedExpansion(ref *ast.TableFunc, at place) plan.Expansion {
+	call, isCall := ref.Funcs[0].(*ast.Call)
+	if !isCall || len(ref.Funcs) > 1 || !slices.Contains([]string{"json_to_record", "jsonb_to_record", "json_to_recordset", "jsonb_to_recordset"}, call.Name) {
+		refusef(ref, sqlerr.SyntaxError, `a column definition list is only allowed for functions returning "record"`)
+	}
+	fields := make([]vector.Field, len(ref.ColumnTypes))
+	for i, name := range ref.ColumnTypes {
+		t, err := Type(name)
+		check(ref, err)
+		fields[i] = vector.Field{Name: ref.Alias.Columns[i], Type: t}
+	}
+	name, args := strings.Replace(call.Name, "_to_", "_populate_", 1), append([]*expr.Expr{expr.Null(vector.RecordOf(fields))}, b.arguments(call, at)...)
+	if strings.HasSuffix(name, "set") {
+		return b.expansion(name, args, call)
+	}
+	return b.expansion("unnest", []*expr.Expr{b.scalar("array_of", []*expr.Expr{b.scalar(name, args, call)}, call)}, call)
 }
 
 // namedResults are the names that PostgreSQL gives the one column of some functions.

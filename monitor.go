@@ -1,0 +1,118 @@
+package flowsql
+
+import (
+	"strings"
+
+	"github.com/flowsql/flowsql/exec"
+	"github.com/flowsql/flowsql/planner"
+	"github.com/flowsql/flowsql/vector/datetime"
+	"github.com/flowsql/flowsql/window"
+)
+
+// queryStats is a query's figures at one moment.
+type queryStats struct {
+	*query
+	operators  []exec.OperatorStats
+	partitions []exec.PartitionStats
+	isDone     bool
+	failure    error
+	now        int64
+}
+
+func (q *query) stats() queryStats {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	return queryStats{q, q.flow.Operators(), q.flow.Partitions(), q.state == exec.Done, q.err, q.clock.now()}
+}
+
+// currentStats returns the figures of every continuous query, as of all that has been committed.
+func (e *Engine) currentStats() []queryStats {
+	var all []queryStats
+	for _, q := range e.runningQueries() {
+		q.catchUp()
+		all = append(all, q.stats())
+	}
+	return all
+}
+
+// lag returns how far a watermark is behind the clock, or nil if it is at either end of time.
+func (s queryStats) lag(watermark int64) any {
+	if watermark < -window.MaxEventTime || watermark > window.MaxEventTime {
+		return nil
+	}
+	return datetime.Interval{Micros: s.now - watermark}
+}
+
+func orNull(text string) any {
+	if text == "" {
+		return nil
+	}
+	return text
+}
+
+func (e *Engine) listQueries(add func(...any)) {
+	for _, s := range e.currentStats() {
+		var rowsIn, bytes int64
+		for _, operator := range s.operators {
+			if bytes += operator.StateBytes; operator.IsSource {
+				rowsIn += operator.RowsOut
+			}
+		}
+		kind, state, failure := "query", "running", ""
+		if s.view != nil {
+			kind = "materialized view"
+		}
+		if s.failure != nil {
+			state, failure = "failed", s.failure.Error()
+		} else if s.isDone {
+			state = "ended"
+		}
+		result := s.operators[len(s.operators)-1]
+		var watermark any
+		if len(s.partitions) > 0 {
+			watermark = result.Watermark
+		}
+		late, aside := s.rejects.totals()
+		add(s.id, s.name(), kind, s.text, state, s.startedAt, rowsIn, result.RowsOut, late, aside, bytes, watermark, s.lag(result.Watermark), orNull(failure))
+	}
+}
+
+func (e *Engine) listOperators(add func(...any)) {
+	for _, s := range e.currentStats() {
+		for i, operator := range s.operators {
+			name, details := planner.Describe(operator.Node)
+			add(s.id, s.name(), int64(i+1), name, strings.Join(details, "; "), operator.RowsIn, operator.RowsOut,
+				orNull(operator.Node.State), operator.StateBytes, operator.Watermark, s.lag(operator.Watermark))
+		}
+	}
+}
+
+func (e *Engine) listWatermarks(add func(...any)) {
+	for _, s := range e.currentStats() {
+		least := int64(window.MaxTime)
+		for _, p := range s.partitions {
+			if !p.IsIdle && !p.IsEnded {
+				least = min(least, p.Watermark)
+			}
+		}
+		for _, p := range s.partitions {
+			if p.IsEnded {
+				p.Watermark = window.MaxTime
+			}
+			add(s.id, s.name(), p.Relation, p.Name, p.Watermark, s.lag(p.Watermark), p.IsIdle, p.Watermark == least && !p.IsIdle && !p.IsEnded)
+		}
+	}
+}
+
+func (e *Engine) listRejectedRows(add func(...any)) {
+	for _, q := range e.runningQueries() {
+		q.catchUp()
+	}
+	for _, row := range e.rejected.all() {
+		var id any
+		if row.queryID != 0 {
+			id = row.queryID
+		}
+		add(id, row.query, row.at, row.isLate, string(row.Cause.Code), row.Cause.Message, orNull(row.Cause.Where), row.Row)
+	}
+}

@@ -1,0 +1,118 @@
+package flowsql
+
+import (
+	"context"
+
+	"github.com/flowsql/flowsql/internal/sqlerr"
+	"github.com/flowsql/flowsql/planner"
+	"github.com/flowsql/flowsql/planner/bind"
+	"github.com/flowsql/flowsql/planner/plan"
+	"github.com/flowsql/flowsql/sql/ast"
+	"github.com/flowsql/flowsql/vector"
+)
+
+// bindQuery binds a query that is a statement's result. It also returns that result's columns.
+func (c *Conn) bindQuery(ctx context.Context, syntax *ast.Query, params *bind.Params) (*bind.Env, *bind.Bound, []vector.Field, error) {
+	env := c.env(ctx, params)
+	if syntax.Emit != nil {
+		env.Run, env.IsUnfilled = nil, nil
+	} else if params.Values == nil {
+		env.Run = nil
+	}
+	bound, err := bind.Query(env, syntax)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	columns := []vector.Field{}
+	if bound.Emit != nil && bound.Emit.ShowsOp {
+		columns = textFields("op")
+	}
+	return env, bound, append(columns, bound.Fields()...), nil
+}
+
+// startQuery plans a query. Its rows are computed as they are read.
+func (c *Conn) startQuery(ctx context.Context, syntax *ast.Query, params *bind.Params) (*Result, error) {
+	if syntax.Emit != nil {
+		if err := c.commitImplicit(); err != nil {
+			return nil, err
+		}
+	}
+	env, bound, columns, err := c.bindQuery(ctx, syntax, params)
+	if err != nil {
+		return nil, err
+	}
+	result, err := c.startPlan(env, bound, syntax.SQL())
+	if err == nil {
+		result.Columns = columns
+	}
+	return result, err
+}
+
+func (c *Conn) startPlan(env *bind.Env, bound *bind.Bound, text string) (*Result, error) {
+	root, err := planner.Query(env, bound)
+	if err != nil {
+		return nil, err
+	}
+	write := root.Op.(*plan.Write)
+	q := c.engine.newQuery(root, text, c.clock)
+	flowEnv := q.flowEnv(env.Context)
+	if write.Continuous {
+		c.warnOfUnboundedState(root)
+		flowEnv.SkipsHistory = c.settings.SkipsHistory()
+		err = q.startContinuous(flowEnv, maxBacklog)
+	} else {
+		err = q.start(flowEnv, env.Catalog.Txn)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if c.queries[q] = true; write.Continuous {
+		c.engine.register(q)
+	}
+	result := &Result{Continuous: write.Continuous, conn: c, query: q, tag: "SELECT", isCounted: true}
+	result.next = func(ctx context.Context) (*vector.Batch, error) { return q.next(ctx, patience{waits: true}, c.notice) }
+	return result, nil
+}
+
+// runBatch runs a query for a statement that uses its rows.
+func (c *Conn) runBatch(ctx context.Context, env *bind.Env, bound *bind.Bound, emit func(*vector.Batch) error) error {
+	if bound.Emit != nil {
+		return sqlerr.Unsupported("EMIT in this statement").WithHint("To keep a continuous query's result, create a materialized view.").At(bound.Emit.Position)
+	}
+	result, err := c.startPlan(env, bound, "")
+	if err != nil {
+		return err
+	}
+	return result.each(ctx, emit)
+}
+
+func (c *Conn) closeQuery(q *query) {
+	q.stop(nil)
+	delete(c.queries, q)
+}
+
+func (c *Conn) warnOfUnboundedState(root *plan.Node) {
+	var first *plan.Node
+	root.Walk(func(node *plan.Node) {
+		if first == nil && node.UnboundedState {
+			first = node
+		}
+	})
+	if first != nil {
+		name, _ := planner.Describe(first)
+		c.notice(sqlerr.New(sqlerr.SuccessfulCompletion, "this query's state grows with its stream: %s keeps %s", name, first.State).
+			WithHint("A window or a time bound frees state by the watermark, and a view's state_ttl by the clock."))
+	}
+}
+
+// withOp returns rows with their weights as a first column.
+func withOp(batch *vector.Batch) *vector.Batch {
+	ops := make([]vector.View, batch.Rows)
+	plus, minus := vector.ViewOf([]byte("+"), 0, 0), vector.ViewOf([]byte("-"), 0, 0)
+	for i := range ops {
+		if ops[i] = plus; batch.Weight(i) < 0 {
+			ops[i] = minus
+		}
+	}
+	return &vector.Batch{Columns: append([]*vector.Vector{vector.OfViews(vector.Text.Type(), ops, nil, nil)}, batch.Columns...), Rows: batch.Rows}
+}
