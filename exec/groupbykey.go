@@ -95,9 +95,12 @@ func (g *groupByKey) addMail(s *step) error {
 		var created []uint32
 		g.parcel, g.added = p, 0
 		if g.ids, created = g.identify(p); g.sessions == nil {
-			g.open(created)
+			g.makeRoom(g.table.Limit())
 		}
 		if g.sessions == nil && !g.op.Strategy.OrderMatters() {
+			for _, row := range created {
+				g.open(int(row))
+			}
 			g.panes.AddEach(g.ids)
 		} else if err := g.addInOrder(s, marks); err != nil {
 			return err
@@ -124,20 +127,16 @@ func safeMarks(mail []parcel, column int, final int64) []int64 {
 	return marks
 }
 
-// open starts the groups that some rows of the parcel in hand have brought.
-func (g *groupByKey) open(created []uint32) {
-	g.makeRoom(g.table.Limit())
-	var ends *vector.Vector
-	if g.endKey >= 0 {
-		ends = g.keysOf(g.parcel)[g.endKey]
+// open starts the group that a row of the parcel in hand has brought.
+func (g *groupByKey) open(row int) {
+	w, column := window.Global, g.endKey
+	if column >= 0 && g.parcel.port != partialsPort {
+		column = g.keyColumns[column]
 	}
-	for _, row := range created {
-		w := window.Global
-		if ends != nil && !ends.IsNull(int(row)) {
-			w.End = vector.At[int64](ends, int(row))
-		}
-		g.panes.Open(g.ids[row], w)
+	if column >= 0 && !g.parcel.Columns[column].IsNull(row) {
+		w.End = vector.At[int64](g.parcel.Columns[column], row)
 	}
+	g.panes.Open(g.ids[row], w)
 }
 
 func (g *groupByKey) makeRoom(n int) {
@@ -175,6 +174,8 @@ func (g *groupByKey) addInOrder(s *step, marks []int64) error {
 		}
 		if g.sessions != nil {
 			g.sessions.place(g.panes, id, absorbed)
+		} else if !g.panes.IsOpen(id) {
+			g.open(row)
 		}
 		if g.panes.Add(id, 1); speculates {
 			g.panes.ObserveEventTime(times[row])

@@ -153,7 +153,7 @@ func (b *binder) setReturningCall(e *ast.Call, at place) *expr.Expr {
 	} else {
 		at.block.expansions = append(at.block.expansions, expansion)
 	}
-	if plan.Resolve(expansion.Name, expansion.Args).Result.Kind == vector.Record {
+	if plan.Resolve(expansion.Name, expansion.Args).Result.Kind == vector.Record && namedResults[expansion.Name] == "" {
 		attributes := attributesOf(expansion.Columns)
 		return recordOf(namesOf(attributes), expr.Refs(expansion.Columns))
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/flowsql/flowsql/sql/ast"
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/datetime"
+	"github.com/flowsql/flowsql/vector/decimal"
 	"github.com/flowsql/flowsql/vector/expr"
 	"github.com/flowsql/flowsql/vector/function"
 	"github.com/flowsql/flowsql/vector/function/cast"
@@ -38,10 +39,14 @@ func (b *binder) literal(l *ast.Literal) *expr.Expr {
 	} else if err == nil {
 		return expr.Scalar(vector.Int8, n)
 	}
+	if strings.ContainsAny(l.Text, "eE") || len(l.Text) > decimal.MaxDigits {
+		// A numeric may not hold it, so it stays text until it is known whether a float is wanted.
+		return expr.Cast(expr.String(vector.Unknown, l.Text), vector.Numeric.Type())
+	}
 	// The smallest type that holds the number lets arithmetic on it stay in 64 bits.
 	t := vector.Numeric.Type()
 	whole, fraction, _ := strings.Cut(strings.TrimLeft(l.Text, "-0"), ".")
-	if digits := len(whole) + len(fraction); digits <= vector.MaxNarrowDigits && !strings.ContainsAny(l.Text, "eE") {
+	if digits := len(whole) + len(fraction); digits <= vector.MaxNarrowDigits {
 		t = vector.NumericOf(max(digits, 1), len(fraction))
 	}
 	return b.convert(expr.String(vector.Unknown, l.Text), t, false, l)
@@ -71,6 +76,8 @@ func (b *binder) convert(e *expr.Expr, to vector.Type, explicit bool, at ast.Nod
 	case e.Op == expr.OpParameter && e.Type.Kind == vector.Unknown:
 		b.Params.Types[e.Index-1] = to.Unconstrained()
 		return &expr.Expr{Op: expr.OpParameter, Index: e.Index, Type: to}
+	case e.Op == expr.OpCast && e.Args[0].Type.Kind == vector.Unknown && e.Type.Kind == vector.Numeric && (to.Kind == vector.Float4 || to.Kind == vector.Float8):
+		return b.convert(e.Args[0], to, explicit, at)
 	case e.Op == expr.OpRecord && to.Kind == vector.Record:
 		args := make([]*expr.Expr, len(e.Args))
 		for i, arg := range e.Args {

@@ -61,7 +61,9 @@ func (b *binder) tableRef(ref ast.TableRef, left *scope) source {
 		return sourceOf(r.node, b.aliased(r, "", ref.Alias, ref), nil)
 	case *ast.TableFunc:
 		r := b.tableFunction(ref, left)
-		return sourceOf(r.node, b.aliased(r, columnName(ref.Funcs[0]), ref.Alias, ref), nil)
+		t := b.aliased(r, columnName(ref.Funcs[0]), ref.Alias, ref)
+		t.isScalar = len(t.attributes) == 1 && len(ref.ColumnTypes) == 0
+		return sourceOf(r.node, t, nil)
 	case *ast.WindowTable:
 		return b.windowTable(ref, left)
 	}

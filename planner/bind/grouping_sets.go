@@ -94,6 +94,10 @@ func (g *grouping) groupingValues(set []int) []expr.Assignment {
 
 // buildSets turns an aggregation by all the keys into the union of one for each set.
 func (g *grouping) buildSets(all *plan.Node) *plan.Node {
+	groupings := make([][]expr.Assignment, len(g.sets))
+	for i, set := range g.sets {
+		groupings[i] = g.groupingValues(set)
+	}
 	// The operands are computed once, so that all sets see the same values.
 	operands := &plan.Project{}
 	all.Expressions(func(_ int, e **expr.Expr) {
@@ -106,9 +110,9 @@ func (g *grouping) buildSets(all *plan.Node) *plan.Node {
 	copyOfInput := g.share(relationOf(plan.New(operands, all.Input()), columns), "grouping sets")
 	all.Inputs[0] = plan.NoRows(columns)
 
-	union := &plan.Flatten{Columns: slices.Concat(all.Output(), expr.Assigned(g.groupingValues(nil)))}
+	union := &plan.Flatten{Columns: slices.Concat(all.Output(), expr.Assigned(groupings[0]))}
 	node := plan.New(union)
-	for _, set := range g.sets {
+	for n, set := range g.sets {
 		branch, inputs := plan.Clone(g.columns, all, columns)
 		input := copyOfInput()
 		project := &plan.Project{}
@@ -123,7 +127,7 @@ func (g *grouping) buildSets(all *plan.Node) *plan.Node {
 			}
 		}
 		op.Keys = vector.Gather(op.Keys, set)
-		for _, value := range g.groupingValues(set) {
+		for _, value := range groupings[n] {
 			values = append(values, value.Expr)
 		}
 		union.Sources, node.Inputs = append(union.Sources, values), append(node.Inputs, branch)

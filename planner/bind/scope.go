@@ -32,6 +32,7 @@ type table struct {
 	schema, name string
 	attributes   []attribute
 	primaryKey   []*expr.Expr
+	isScalar     bool // It is a function with one result, which its name stands for.
 }
 
 // namespace is the names that a part of FROM brings in.
@@ -133,7 +134,9 @@ func (b *binder) columnRef(ref *ast.ColumnRef, s *scope) *expr.Expr {
 			return b.read(*a, owner)
 		}
 	}
-	if t, owner := s.findTable(ref.Parts, ref); t != nil {
+	if t, owner := s.findTable(ref.Parts, ref); t != nil && t.isScalar {
+		return b.read(t.attributes[0], owner)
+	} else if t != nil {
 		return recordOf(b.readAll(t.attributes, owner))
 	}
 	refuse(ref, sqlerr.New(sqlerr.UndefinedColumn, "column %q does not exist", name).Suggest(name, namesOf(s.attributes)))

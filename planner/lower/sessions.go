@@ -42,7 +42,8 @@ func fuseSessions(op *plan.GroupByKey, node *plan.Node) *plan.Node {
 	}
 	take := func(column expr.Column) (key expr.Column) {
 		if i := slices.IndexFunc(fused.Keys, func(key expr.Assignment) bool { return key.Expr.Equal(column.Ref()) }); i >= 0 {
-			key, fused.Keys = fused.Keys[i].Column, slices.Delete(fused.Keys, i, i+1)
+			key = fused.Keys[i].Column
+			fused.Keys = slices.Delete(fused.Keys, i, i+1)
 		}
 		return key
 	}
