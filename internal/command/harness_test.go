@@ -93,11 +93,11 @@ func (c *client) expect(text, want string) {
 	}
 }
 
-func (c *client) fail(text string, code sqlerr.Code) *sqlerr.Error {
+func (c *client) fail(text string, code sqlerr.Code) sqlerr.Error {
 	c.t.Helper()
 	_, _, err := c.try(text)
 	if !sqlerr.Is(err, code) {
 		c.t.Fatalf("%s: got %v, want %s", text, err, code)
 	}
-	return sqlerr.From(err)
+	return *sqlerr.From(err)
 }

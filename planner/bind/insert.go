@@ -91,23 +91,36 @@ func (b *binder) insertValues(c *Change, syntax *ast.Insert, values *ast.Values,
 		}
 		c.Given, cells, columns = append(c.Given, index), append(cells, i), append(columns, b.columns.New(column.Name, column.Type))
 	}
-	at := place{scope: newScope(outer), clause: "VALUES"}
+	at := place{scope: newScope(outer), clause: "VALUES", sets: len(values.Rows) == 1}
 	rows := make([][]*expr.Expr, len(values.Rows))
 	for r, row := range values.Rows {
 		rows[r] = make([]*expr.Expr, len(cells))
 		for i, cell := range cells {
-			value := b.assigned(row[cell], &c.Table.Columns[c.Given[i]], at)
-			if b.Run != nil && value.Volatility() == function.Volatile && !value.ReadsColumns() {
-				value = expr.Constant(b.evaluate(value, row[cell])) // So that nextval counts in reading order.
-			}
-			rows[r][i] = value
+			rows[r][i] = b.assigned(row[cell], &c.Table.Columns[c.Given[i]], at)
 		}
 	}
+	if calls := at.block.expansions; len(calls) > 0 {
+		r := relationOf(b.attach(b.expandSets(plan.OneRow(), calls), rows[0]...), columns)
+		c.Query = b.write(b.projected(r, rows[0]))
+		return
+	}
+	b.evaluateVolatile(rows, values)
 	node := b.rowsOf(columns, rows, values)
 	if known, ok := node.Op.(*plan.Values); ok {
 		c.Values = known.Batch
 	} else {
 		c.Query = b.write(relationOf(node, columns))
+	}
+}
+
+// evaluateVolatile computes the volatile cells a row at a time, so that nextval counts in reading order.
+func (b *binder) evaluateVolatile(rows [][]*expr.Expr, at ast.Node) {
+	for _, row := range rows {
+		for i, value := range row {
+			if b.Run != nil && value.Volatility() == function.Volatile && !value.ReadsColumns() {
+				row[i] = expr.Constant(b.evaluate(value, at))
+			}
+		}
 	}
 }
 
