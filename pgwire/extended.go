@@ -12,9 +12,8 @@ import (
 	"github.com/flowsql/flowsql/vector/pgtext"
 )
 
-// extended answers a message of the extended query protocol. All up to the next Sync are one transaction.
+// extended answers a message of the extended query protocol.
 func (s *session) extended(message pgproto3.FrontendMessage) error {
-	s.beginGroup()
 	switch m := message.(type) {
 	case *pgproto3.Parse:
 		return locate(s.parse(m), m.Query)
@@ -23,7 +22,9 @@ func (s *session) extended(message pgproto3.FrontendMessage) error {
 	case *pgproto3.Describe:
 		return s.describe(m)
 	case *pgproto3.Execute:
-		return s.execute(m)
+		return s.execute(m, false)
+	case lastExecute:
+		return s.execute(m.Execute, true)
 	case *pgproto3.Close:
 		return s.close(m)
 	}
@@ -175,7 +176,8 @@ func (s *session) describeRows(columns []vector.Field, codes formats) {
 	}
 }
 
-func (s *session) execute(m *pgproto3.Execute) error {
+// execute runs a portal. All that run up to the next Sync are one transaction.
+func (s *session) execute(m *pgproto3.Execute, isLast bool) error {
 	p := s.portals[m.Portal]
 	switch {
 	case p == nil:
@@ -185,6 +187,11 @@ func (s *session) execute(m *pgproto3.Execute) error {
 		return nil
 	case p.state == failed, p.state == done && p.prepared.Columns == nil:
 		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, `portal "%s" cannot be run`, m.Portal)
+	}
+	// A lone write needs no group, and the engine can then try it again after a conflict.
+	// One that returns rows must not commit before its columns have been checked.
+	if !isLast || p.prepared.Columns != nil {
+		s.beginGroup()
 	}
 	s.interrupt.Store(&p.cancel)
 	defer s.interrupt.Store(nil)

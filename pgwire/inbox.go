@@ -43,6 +43,9 @@ type received struct {
 	size    int
 }
 
+// lastExecute is an Execute that arrived together with the Sync after it.
+type lastExecute struct{ *pgproto3.Execute }
+
 func newInbox() *inbox {
 	in := &inbox{queue: make(chan received, aheadMessages), taken: make(chan struct{}, 1)}
 	in.ended, in.end = context.WithCancelCause(context.Background())
@@ -114,6 +117,11 @@ func readMessage(from *bufio.Reader) (received, error) {
 	}
 	if message.Decode(body) != nil {
 		return received{}, violation("invalid format of a message of type %q", header[0])
+	}
+	if execute, ok := message.(*pgproto3.Execute); ok && from.Buffered() > 0 {
+		if next, err := from.Peek(1); err == nil && next[0] == 'S' {
+			message = lastExecute{execute}
+		}
 	}
 	return received{message, len(body)}, nil
 }
