@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/flowsql/flowsql/catalog"
@@ -69,7 +70,11 @@ func (c *Conn) explainPlan(ctx context.Context, syntax ast.Statement, params *bi
 	var root *plan.Node
 	var err error
 	if view, ok := syntax.(*ast.CreateView); ok && view.Materialized {
-		root, _, err = planner.View(c.env(ctx, params), &catalog.Relation{Query: &catalog.Query{Syntax: view.Query}})
+		relation := &catalog.Relation{Query: &catalog.Query{Syntax: view.Query}}
+		if slices.ContainsFunc(view.Options, func(option ast.Option) bool { return option.Name == "state_ttl" }) {
+			relation.Policy.StateTTL = 1 // The plan depends only on there being one.
+		}
+		root, _, err = planner.View(c.env(ctx, params), relation)
 	} else if query, ok := syntax.(*ast.Query); ok && !command.Writes(query) {
 		var env *bind.Env
 		var bound *bind.Bound

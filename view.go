@@ -211,7 +211,7 @@ func (v *view) publish(commit *storage.Commit, now int64) {
 }
 
 func (v *view) fail() {
-	v.end(nil)
+	v.end(v.err)
 	v.timer.Store(window.MaxTime)
 	cause := sqlerr.From(v.err)
 	v.failure.Store(sqlerr.New(cause.Code, "materialized view %q has failed: %s", v.name(), cause.Message).

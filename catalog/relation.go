@@ -90,7 +90,9 @@ type Check struct {
 type Watermark struct {
 	Column int // An index into Relation.Columns.
 	Spec   window.WatermarkSpec
-	Text   string // What follows AS.
+	// Times, for a view, has every column that the watermark speaks of.
+	Times []TimeColumn
+	Text  string // What follows AS.
 }
 
 // Policy is the WITH options that the engine itself acts on. Times are microseconds, and zero is off.
@@ -176,4 +178,13 @@ func (r *Relation) Reads(other OID, column int) bool {
 		}
 	}
 	return false
+}
+
+// TimeColumn is a column of a materialized view that is an event time, or a bound of a window.
+type TimeColumn struct {
+	Column      int
+	IsEventTime bool
+	Window      int           // The bounds of one window share it. It is zero for a plain event time.
+	ToEnd       window.Length // From a value to the watermark at which its rows are complete.
+	Offset      int64         // That of windows in months.
 }

@@ -182,6 +182,7 @@ func (f *Flow) Step(ctx context.Context) (rows []*vector.Batch, state State, err
 		return nil, Idle, nil
 	}
 	f.isDue = false
+	f.advanceWatermarks()
 	for _, v := range f.vertices {
 		if err := f.run(v); err != nil {
 			return nil, Done, err
@@ -229,7 +230,7 @@ func (f *Flow) markWanted() {
 func (f *Flow) admit() bool {
 	// Commits that are this close count as simultaneous, so that a busy writer does not cost a step each.
 	const instant = 1000
-	if !f.isSettled || slices.ContainsFunc(f.sources, (*source).hasBacklog) {
+	if !f.isSettled || f.isDue || slices.ContainsFunc(f.sources, (*source).hasBacklog) {
 		return false
 	}
 	next, timer := f.clock, f.NextTimer()

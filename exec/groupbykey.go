@@ -19,6 +19,10 @@ type groupByKey struct {
 	endKey    int            // Which key holds the end of the window, or -1.
 	mark      int
 	eventTime int
+	// isDistinct says that a group's first pane is its only change.
+	isDistinct bool
+	// startsEmpty gives a scalar aggregation its row before any input has come.
+	startsEmpty bool
 
 	// rows, by group, is the rows added less those withdrawn. It is nil if none can be withdrawn.
 	// For a buffer it counts since the last pane.
@@ -42,6 +46,9 @@ func (f *Flow) newGroupByKey(op *plan.GroupByKey, node *plan.Node) *groupByKey {
 		groups: newGroups(f.Context, op, input), panes: window.NewPanes(op.Strategy),
 		endKey: expr.Position(expr.Assigned(op.Keys), op.WindowEnd.ID), mark: position(input, op.Mark), eventTime: position(input, op.EventTime),
 	}
+	trigger := op.Strategy.Trigger
+	g.isDistinct = op.IsDistinct() && trigger.Kind == window.Changes && !input.Retracts
+	g.startsEmpty = op.IsScalar() && (trigger.Kind == window.Changes || !input.Streams && !trigger.Has(window.Count) && trigger.Has(window.Period, window.Delay))
 	if op.Gap != 0 {
 		g.sessions = &sessionGroups{Sessions: window.NewSessions(op.Gap)}
 	}
@@ -66,13 +73,14 @@ func (g *groupByKey) step(s *step) error {
 		return err
 	}
 	// SQL gives an aggregation without keys its row even when there is no input.
-	if g.op.IsScalar() && !g.panes.HasEmitted(0) && (s.ended || s.isSettled && g.op.Strategy.Trigger.Kind == window.Changes) {
+	if g.op.IsScalar() && !g.panes.HasEmitted(0) && (s.ended || s.isSettled && g.startsEmpty) {
 		g.panes.Add(0, 1)
+		g.startsEmpty = false
 	}
 	if g.op.Watermarked {
 		g.panes.AdvanceWatermark(s.watermark)
 	}
-	if s.ended {
+	if s.ended || g.op.Watermarked && s.watermark == window.MaxTime {
 		g.panes.Finish()
 	} else if g.panes.AdvanceClock(s.now); s.isSettled {
 		g.panes.EndStep()

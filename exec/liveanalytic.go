@@ -7,6 +7,7 @@ import (
 	"github.com/flowsql/flowsql/planner/plan"
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/analytic"
+	"github.com/flowsql/flowsql/window"
 )
 
 // liveAnalytic keeps the results of window functions current. A change marks the rows whose
@@ -69,7 +70,7 @@ func (a *liveAnalytic) step(s *step) error {
 	a.marks = grown(a.marks, a.limit, unmarked)
 	view := a.newView()
 	if a.calls.op.InTimeOrder {
-		a.markReady(all, s.ended)
+		a.markReady(all, s.watermark == window.MaxTime)
 	} else {
 		a.markAffected(view, append(all, gone...))
 	}

@@ -61,6 +61,9 @@ func (g *groupByKey) emitPanes(s *step, run []window.Firing) error {
 	// A group whose rows have all been withdrawn has no pane, unless only a pane can say so.
 	var present []window.Firing
 	for _, firing := range run {
+		if g.isDistinct && firing.Index > 0 {
+			continue
+		}
 		if g.rows == nil || g.rows[firing.Group] > 0 || g.op.IsScalar() || g.shown == nil && g.isShown[firing.Group] {
 			present = append(present, firing)
 		}

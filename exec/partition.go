@@ -29,6 +29,8 @@ type decoding struct {
 	arrival int64
 	chunk   connector.Chunk
 	err     error
+	// isOffered and isInUse keep many small steps from each sharing out the same work.
+	isOffered, isInUse bool
 }
 
 func (d *decoding) decode() {

@@ -117,7 +117,9 @@ func (s *source) fetch() error {
 		return s.fetchStored(p, budget)
 	}
 	p.lookAhead(p.reach)
-	_ = s.Pool.each(len(p.ahead), func(_, i int) error { p.ahead[i].decode(); return nil })
+	if !p.ahead[0].isInUse {
+		_ = s.Pool.each(len(p.ahead), func(_, i int) error { p.ahead[i].decode(); return nil })
+	}
 	morsels := len(p.ahead)
 	rows, _, err := s.take(p, budget)
 	if used := morsels - len(p.ahead); used > 0 {
@@ -127,7 +129,10 @@ func (s *source) fetch() error {
 		// Idle workers decode what the next step will need while this one's operators run.
 		s.next.lookAhead(s.next.reach)
 		for _, d := range s.next.ahead {
-			s.Pool.offer(d.decode)
+			if !d.isOffered {
+				d.isOffered = true
+				s.Pool.offer(d.decode)
+			}
 		}
 	}
 	return err
@@ -161,13 +166,15 @@ func (s *source) take(p *partition, budget int) (rows int, isCut bool, err error
 			}
 			return rows, true, err // The rows before it are shown first.
 		}
+		d.isInUse = s.cuts != plan.Never
 		if rejected := d.chunk.Rejected; len(rejected) > 0 {
 			s.reject(Rejected{Rows: len(rejected), Sample: rejected[max(len(rejected)-sampleSize, 0):]})
 			d.chunk.Rejected = nil
 		}
-		for ; len(d.chunk.Batches) > 0 && rows < budget; d.chunk.Batches = d.chunk.Batches[1:] {
+		for ; len(d.chunk.Batches) > 0 && rows < budget && !isCut; d.chunk.Batches = d.chunk.Batches[1:] {
 			batch := d.chunk.Batches[0]
-			if left := budget - rows; batch.Rows > left {
+			if left := min(budget-rows, s.safeRows(p, batch, len(s.rows) > 0)); batch.Rows > left {
+				isCut = true
 				d.chunk.Batches = slices.Concat([]*vector.Batch{nil, batch.Slice(left, batch.Rows)}, d.chunk.Batches[1:])
 				batch = batch.Slice(0, left)
 			}
@@ -198,8 +205,7 @@ func (s *source) advance() progress {
 	}
 	s.isLoaded = s.isLoaded || !s.isPreloaded || s.stored != nil && s.stored.follows && !s.hasBacklog()
 	if s.tracks {
-		rises := s.advanceWatermark()
-		return progress{watermark: s.watermark, rises: rises, loaded: s.isLoaded}
+		return progress{watermark: s.watermark, rises: s.rises, loaded: s.isLoaded}
 	}
 	// A table holds back no watermark. A stream that has none holds back all.
 	if s.isLoaded && !s.vertex.node.Streams {

@@ -25,7 +25,7 @@ type topN struct {
 
 func (f *Flow) newTopN(op *plan.TopN, node *plan.Node) *topN {
 	input := node.Input()
-	t := &topN{op: op, keep: window.Shift(op.Count, op.Offset), keepsAll: input.Retracts, revises: node.Retracts}
+	t := &topN{op: op, keep: window.Shift(op.Count, op.Offset), keepsAll: input.Retracts, revises: node.Retracts || op.InTimeOrder}
 	t.orderedRows = newOrderedRows(input, op.Partition, op.Keys, typesOf(node)[len(input.Output()):])
 	if t.revises {
 		t.windowEnd, t.lateness, t.ttl = position(input, op.WindowEnd), op.Lateness, f.newUntouched(node)
@@ -57,7 +57,9 @@ func (t *topN) step(s *step) error {
 		t.revise(s)
 	}
 	forgotten, gone := t.endStep(s)
-	s.emit(forgotten)
+	if !t.op.InTimeOrder {
+		s.emit(forgotten)
+	}
 	for _, partition := range gone {
 		t.shownRows[partition] = 0
 	}

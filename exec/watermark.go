@@ -17,7 +17,10 @@ type eventTimes struct {
 	column    int // Of the event time, in the batches that are read.
 	width     int // The columns that the query wants come first.
 	addsMark  bool
+	cuts      plan.Cuts
 	watermark int64
+	rises     bool    // With the clock.
+	isSilent  bool    // Every partition that has not ended is idle.
 	marks     []int64 // Scratch, when the query has no use for them.
 }
 
@@ -27,7 +30,7 @@ func (s *source) trackEventTime(read *plan.Read) []int {
 	if s.tracks = read.Follow && declared != nil; !s.tracks {
 		return columns
 	}
-	s.spec, s.width, s.addsMark = declared.Spec, len(columns), read.Mark.ID != 0
+	s.spec, s.width, s.addsMark, s.cuts = declared.Spec, len(columns), read.Mark.ID != 0, read.Cuts
 	if s.column = slices.Index(columns, declared.Column); s.column < 0 {
 		s.column, columns = len(columns), append(slices.Clip(columns), declared.Column)
 	}
@@ -93,29 +96,77 @@ func (s *source) isIdle(p *partition) bool {
 	return timeout > 0 && len(p.ahead) == 0 && !p.isExhausted && s.Context.Now >= window.Shift(p.activeAt, timeout)
 }
 
-// advanceWatermark takes the least of the partitions that are neither idle nor ended. It reports whether the result moves with the clock.
-func (s *source) advanceWatermark() (rises bool) {
+// advanceWatermarks makes each stream's watermark. One that is wholly idle is brought up to the
+// others here, and not where they meet, so that the rows it brings later are judged by that.
+func (f *Flow) advanceWatermarks() {
+	var pace *source // The active stream that is furthest behind, or else the idle one furthest ahead.
+	for _, s := range f.sources {
+		if !s.tracks || s.vertex.ended {
+			continue
+		}
+		s.advanceWatermark()
+		switch {
+		case s.watermark == window.MaxTime:
+		case pace == nil, pace.isSilent && (!s.isSilent || s.watermark > pace.watermark), !s.isSilent && s.watermark < pace.watermark:
+			pace = s
+		}
+	}
+	for _, s := range f.sources {
+		if s.isSilent && pace != nil && s.watermark < pace.watermark {
+			s.watermark, s.rises = pace.watermark, pace.rises
+		}
+	}
+}
+
+// advanceWatermark takes the least of the partitions that are neither idle nor ended.
+func (s *source) advanceWatermark() {
 	active, idle, isActive := int64(window.MaxTime), int64(window.MinTime), false
+	s.rises, s.isSilent = false, false
 	for _, p := range s.partitions {
 		if s.spec.Kind == window.Clock && len(p.ahead) == 0 && !s.hasBacklog() {
 			p.tracker.Advance(s.Context.Now)
-			rises = true
+			s.rises = true
 		}
 		switch {
-		case s.isIdle(p):
+		case s.spec.Kind != window.Clock && s.isIdle(p):
 			// Event time is taken to have kept pace with the clock since the last row.
-			idle = max(idle, window.Shift(p.tracker.Watermark(), s.Context.Now-p.activeAt))
+			idle, s.isSilent = max(idle, window.Shift(p.tracker.Watermark(), s.Context.Now-p.activeAt)), true
 		case !p.isEnded():
 			active, isActive = min(active, p.tracker.Watermark()), true
 		}
 	}
-	if !isActive && s.spec.Kind != window.Clock {
-		active, rises = idle, idle != window.MinTime
-	} else if !isActive {
-		active = s.Context.Now
+	if s.isSilent = s.isSilent && !isActive; s.isSilent {
+		active, s.rises = idle, idle != window.MinTime && idle >= s.watermark
 	}
 	s.watermark = max(s.watermark, active)
-	return rises
+}
+
+// safeRows returns how many of a partition's next rows a step may take without an operator
+// noticing that they came together, given whether it has taken any. It is at least one in a step.
+func (s *source) safeRows(p *partition, batch *vector.Batch, hasRows bool) int {
+	first := 1
+	if hasRows {
+		first = 0
+	}
+	switch {
+	case !s.tracks || s.cuts == plan.Never:
+		return batch.Rows
+	case s.cuts == plan.AtEachRow:
+		return min(first, batch.Rows)
+	}
+	watermark, column := p.tracker.Watermark(), batch.Columns[s.column]
+	for i, t := range vector.Values[int64](column) {
+		if column.IsNull(i) {
+			continue
+		}
+		if t < watermark && watermark > s.watermark && i >= first {
+			return i
+		}
+		if s.spec.Kind == window.Delayed || s.spec.Kind == window.Percentile {
+			watermark = max(watermark, window.Shift(t, -s.spec.Delay))
+		}
+	}
+	return batch.Rows
 }
 
 // nextTimer returns when the next partition falls idle.

@@ -1,6 +1,8 @@
 package exec
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/flowsql/flowsql/internal/sqlerr"
@@ -15,6 +17,7 @@ type windowInto struct {
 	op              *plan.WindowInto
 	vertex          *vertex
 	eventTime, mark int
+	streams         string           // Where its rows come from, for people.
 	assigner        *window.Assigner // Nil where rows are only removed.
 
 	// The windows of the last row, which hold for every time in slice.
@@ -27,7 +30,13 @@ type windowInto struct {
 
 func (f *Flow) newWindowInto(op *plan.WindowInto, v *vertex) transform {
 	w := &windowInto{Flow: f, op: op, vertex: v, eventTime: position(v.node.Input(), op.EventTime), mark: position(v.node.Input(), op.Mark)}
-	if op.Spec.Kind != window.Session {
+	var streams []string
+	v.node.Walk(func(node *plan.Node) {
+		if read, ok := node.Op.(*plan.Read); ok && read.Relation.Watermark != nil && !slices.Contains(streams, read.Relation.Name) {
+			streams = append(streams, read.Relation.Name)
+		}
+	})
+	if w.streams = strings.Join(streams, " or "); op.Spec.Kind != window.Session {
 		var zone *time.Location
 		if op.Calendar {
 			zone = f.Context.Zone
@@ -81,7 +90,7 @@ func (w *windowInto) apply(_ int, in *vector.Batch, emit emitter) error {
 		}
 		w.rejectRows(shown, w.late, true, func(row uint32) *sqlerr.Error {
 			return sqlerr.New(sqlerr.Warning, "a row with event time %s came too late: the watermark was %s",
-				w.timeText(column, vector.At[int64](column, int(row))), w.timeText(column, judge(row)))
+				w.timeText(column, vector.At[int64](column, int(row))), w.timeText(column, judge(row))).In("%s", w.streams)
 		})
 	}
 	return w.flush(in, emit)

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -102,6 +103,7 @@ func Describe(node *plan.Node) (name string, details []string) {
 		d.limit(op.Count, op.Offset)
 		d.add(op.Ties, "with ties")
 		d.partition(op.Partition, op.Keys)
+		d.add(op.InTimeOrder, "in time order")
 	case *plan.Analytic:
 		name = "Analytic"
 		for _, call := range op.Calls {
@@ -166,7 +168,7 @@ func (d *detailList) group(op *plan.GroupByKey) {
 	d.add(op.Gap != 0, "sessions with gap %s", duration(op.Gap))
 	var calls []string
 	for _, a := range op.Aggregates {
-		calls = append(calls, fmt.Sprintf("%s(%s)", a.Name, expr.List(a.Args)))
+		calls = append(calls, fmt.Sprintf("%s(%s)", a.Name, cmp.Or(expr.List(a.Args), "*")))
 	}
 	d.add(len(calls) > 0, "combine %s", strings.Join(calls, ", "))
 	d.add(op.Lifted, "lifted")

@@ -34,14 +34,14 @@ func View(env *bind.Env, view *catalog.Relation) (*plan.Node, *catalog.Watermark
 	if bound.Emit == nil {
 		bound.Emit = bind.EmitChanges()
 	}
-	column, err := finish(env, lower.Query{Root: bound.Root, Columns: bound.Columns, Emit: bound.Emit, IsView: true, HasTTL: view.Policy.StateTTL > 0})
-	if err != nil || column < 0 {
+	times, err := finish(env, lower.Query{Root: bound.Root, Columns: bound.Columns, Emit: bound.Emit, IsView: true, HasTTL: view.Policy.StateTTL > 0})
+	if err != nil || len(times) == 0 {
 		return bound.Root, nil, err
 	}
-	return bound.Root, &catalog.Watermark{Column: column, Spec: window.WatermarkSpec{Kind: window.Manual}}, nil
+	return bound.Root, &catalog.Watermark{Column: times[0].Column, Times: times, Spec: window.WatermarkSpec{Kind: window.Manual}}, nil
 }
 
-func finish(env *bind.Env, query lower.Query) (watermarked int, err error) {
+func finish(env *bind.Env, query lower.Query) ([]catalog.TimeColumn, error) {
 	rows := func(relation *catalog.Relation) int64 {
 		if relation.Source != nil {
 			return relation.Source.EstimateRows()
@@ -50,7 +50,8 @@ func finish(env *bind.Env, query lower.Query) (watermarked int, err error) {
 	}
 	rules := &rewrite.Env{Columns: query.Columns, Context: env.Context, Continuous: query.Emit != nil, Rows: rows}
 	if err := rewrite.Optimize(rules, query.Root); err != nil {
-		return -1, err
+		return nil, err
 	}
+	query.HasDaylightSaving = env.Context.Zone.String() != "UTC"
 	return lower.Lower(query)
 }

@@ -120,6 +120,7 @@ func newBinder(env *Env) *binder {
 func (b *binder) statement(syntax *ast.Query) *Bound {
 	bound := b.write(b.settled(b.query(syntax, nil)))
 	if syntax.Emit != nil {
+		checkEmittedOrder(syntax)
 		bound.Emit = b.emit(syntax.Emit)
 	}
 	return bound

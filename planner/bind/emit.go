@@ -21,6 +21,14 @@ func EmitChanges() *Emit {
 	return &Emit{Strategy: window.Strategy{Trigger: window.Trigger{Kind: window.Changes}, Mode: window.Retracting}}
 }
 
+// checkEmittedOrder refuses an ORDER BY that only sorts, which no row of an endless result could satisfy.
+func checkEmittedOrder(q *ast.Query) {
+	if sel, ok := q.Body.(*ast.Select); len(q.OrderBy) > 0 && q.Limit == nil && (!ok || len(sel.DistinctOn) == 0) {
+		refuse(q.Emit, sqlerr.New(sqlerr.FeatureNotSupported, "a continuous query cannot have ORDER BY without LIMIT").
+			WithHint("Add LIMIT for a top-n that is kept current, or sort the rows where they are read."))
+	}
+}
+
 func (b *binder) emit(syntax *ast.Emit) *Emit {
 	e := EmitChanges()
 	e.Position = syntax.Position()

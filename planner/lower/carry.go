@@ -25,6 +25,19 @@ func (l *lowering) mark(node *plan.Node) *expr.Expr {
 	})
 }
 
+// markOrCut is mark, but where there is none it has the streams' steps end where the order of rows can matter.
+func (l *lowering) markOrCut(node *plan.Node, cuts plan.Cuts) *expr.Expr {
+	mark := l.mark(node)
+	if mark == nil {
+		node.Walk(func(source *plan.Node) {
+			if read, ok := source.Op.(*plan.Read); ok && read.Relation.Kind == catalog.Stream {
+				read.Cuts = max(read.Cuts, cuts)
+			}
+		})
+	}
+	return mark
+}
+
 // eventTime returns a column of node with the time by which its rows were last put in windows, or nil.
 func (l *lowering) eventTime(node *plan.Node) *expr.Expr {
 	return l.carry(node, func(source *plan.Node) *expr.Expr {

@@ -25,8 +25,10 @@ func (l *lowering) deriveChanges(node *plan.Node) {
 		node.Retracts = l.groupRetracts(op, node)
 	case *plan.Join:
 		node.Retracts = l.joinRetracts(op, node)
-	case *plan.TopN, *plan.Sessionize:
+	case *plan.Sessionize:
 		node.Retracts = revises
+	case *plan.TopN:
+		node.Retracts = revises && !op.InTimeOrder
 	case *plan.Analytic:
 		node.Retracts = revises && !op.InTimeOrder
 	case *plan.ClockFilter:
@@ -69,8 +71,7 @@ func (l *lowering) groupRetracts(op *plan.GroupByKey, node *plan.Node) bool {
 		return false
 	}
 	// A distinct row stays as it is, however often it comes.
-	isDistinct := len(op.Aggregates) == 0 && op.Gap == 0 && op.PaneTiming.ID == 0 && op.PaneIndex.ID == 0
-	return takesBack || l.HasTTL || !isDistinct || op.Strategy.Trigger.Kind != window.Changes
+	return takesBack || l.HasTTL || !op.IsDistinct() || op.Strategy.Trigger.Kind != window.Changes
 }
 
 func (l *lowering) joinRetracts(op *plan.Join, node *plan.Node) bool {

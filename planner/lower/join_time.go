@@ -1,6 +1,8 @@
 package lower
 
 import (
+	"time"
+
 	"github.com/flowsql/flowsql/planner/plan"
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/datetime"
@@ -24,7 +26,7 @@ func (l *lowering) joinTimes(op *plan.Join, node *plan.Node) *times {
 	if result.isStalled {
 		return result
 	}
-	if !l.joinByWindow(op, node, &sides, result) && !l.joinByTime(op, node, &sides) {
+	if !l.joinByWindow(op, node, &sides, result) && !l.joinByTime(op, node, &sides, result) {
 		sides = [2]*times{revisedBy(sides[0], sides[1], node.Inputs[1]), revisedBy(sides[1], sides[0], node.Inputs[0])}
 	}
 	// The columns of a side that may be padded with NULLs say nothing.
@@ -62,8 +64,7 @@ func (l *lowering) joinByWindow(op *plan.Join, node *plan.Node, sides *[2]*times
 			first, found = [2]timeColumn{left, right}, true
 		}
 		if op.Kind == plan.FullJoin && left.family == first[0].family {
-			left.value, left.sealed = &expr.Expr{Op: expr.OpCoalesce, Type: left.value.Type, Args: []*expr.Expr{left.value, right.value}}, true
-			result.columns = append(result.columns, left)
+			result.columns = append(result.columns, either(left, right))
 		}
 	}
 	if !found {
@@ -76,22 +77,32 @@ func (l *lowering) joinByWindow(op *plan.Join, node *plan.Node, sides *[2]*times
 	return true
 }
 
+// either returns the time column of a full join whose sides are both freed by theirs.
+func either(left, right timeColumn) timeColumn {
+	left.value, left.sealed = &expr.Expr{Op: expr.OpCoalesce, Type: left.value.Type, Args: []*expr.Expr{left.value, right.value}}, true
+	return left
+}
+
 // joinByTime recognises bounds between the event times of the two sides, and frees the rows that they rule out.
-func (l *lowering) joinByTime(op *plan.Join, node *plan.Node, sides *[2]*times) (found bool) {
+func (l *lowering) joinByTime(op *plan.Join, node *plan.Node, sides *[2]*times, result *times) (found bool) {
 	var clocks [2]timeColumn
 	// A row of a side matches none of the other's that is more than its reach later.
 	reach := [2]int64{window.MaxTime, window.MaxTime}
 	bound := func(operands [2]*expr.Expr, operator string) {
 		left, leftShift, isLeft := sides[0].shifted(operands[0])
 		right, rightShift, isRight := sides[1].shifted(operands[1])
+		var slack int64
+		if l.HasDaylightSaving && (leftShift.hasDays || rightShift.hasDays) && operands[0].Type.Kind == vector.TimestampTZ {
+			slack = 2 * time.Hour.Microseconds()
+		}
 		if !isLeft || !isRight || operator == "<>" || found && (left.value != clocks[0].value || right.value != clocks[1].value) {
 			return
 		}
 		if clocks, found = [2]timeColumn{left, right}, true; operator[0] != '<' {
-			reach[0] = min(reach[0], leftShift-rightShift)
+			reach[0] = min(reach[0], leftShift.micros-rightShift.micros+slack)
 		}
 		if operator[0] != '>' {
-			reach[1] = min(reach[1], rightShift-leftShift)
+			reach[1] = min(reach[1], rightShift.micros-leftShift.micros+slack)
 		}
 	}
 	if op.AsOf != nil {
@@ -103,7 +114,7 @@ func (l *lowering) joinByTime(op *plan.Join, node *plan.Node, sides *[2]*times) 
 			bound(key.Sides, "=")
 		}
 		for _, condition := range op.Condition.Operands(expr.OpAnd) {
-			if operands, operator, ok := plan.Comparison(condition, node.SideColumns()); ok {
+			if operands, operator, ok := plan.Comparison(withoutDifference(condition), node.SideColumns()); ok {
 				bound(operands, operator)
 			}
 		}
@@ -119,32 +130,57 @@ func (l *lowering) joinByTime(op *plan.Join, node *plan.Node, sides *[2]*times) 
 			op.Expiry[side] = plan.Expiry{Time: clock.value, After: holds + l.Emit.Lateness + 1, Holds: holds}
 		}
 	}
+	if op.Kind == plan.FullJoin && max(reach[0], reach[1]) != window.MaxTime && clocks[0].value.Type.Equal(clocks[1].value.Type) {
+		both := either(clocks[0], clocks[1])
+		both.family, both.toEnd = 0, window.Length{Micros: 1}
+		result.columns = append(result.columns, both)
+	}
 	return true
 }
 
-// shifted recognises a watermarked event time plus or minus constants of a fixed length.
-func (t *times) shifted(e *expr.Expr) (c timeColumn, shift int64, ok bool) {
+// withoutDifference turns a - b < d into a < b + d.
+func withoutDifference(condition *expr.Expr) *expr.Expr {
+	if condition.Op != expr.OpCall || plan.Mirror[condition.Name] == "" {
+		return condition
+	}
+	difference, operator, limit := condition.Args[0], condition.Name, condition.Args[1]
+	if difference.Op == expr.OpConstant {
+		difference, operator, limit = limit, plan.Mirror[operator], difference
+	}
+	if !difference.IsCall("-") || len(difference.Args) != 2 || !difference.Args[1].Type.Kind.IsTimestamp() || limit.Op != expr.OpConstant {
+		return condition
+	}
+	return expr.MustCall(operator, difference.Args[0], expr.MustCall("+", difference.Args[1], limit))
+}
+
+// distance is a sum of intervals, with each day taken as 24 hours.
+type distance struct {
+	micros  int64
+	hasDays bool
+}
+
+// shifted recognises a watermarked event time plus or minus constants without months.
+func (t *times) shifted(e *expr.Expr) (c timeColumn, shift distance, ok bool) {
 	if !e.IsCall("+", "-") {
 		c, _ = t.find(e)
-		return c, 0, t.watches(e)
+		return c, shift, t.watches(e)
 	}
 	base, step := e.Args[0], e.Args[1]
 	if e.Name == "+" && base.Op == expr.OpConstant {
 		base, step = step, base
 	}
 	if step.Op != expr.OpConstant || step.Type.Kind != vector.Interval || step.IsNull() {
-		return c, 0, false
+		return c, shift, false
 	}
 	const microsPerDay, maxDays = 86_400_000_000, 100_000
 	length := vector.At[datetime.Interval](step.Value, 0)
-	// In a time zone a day may have 25 hours.
-	if length.Months != 0 || length.Days != 0 && e.Type.Kind == vector.TimestampTZ || max(length.Days, -length.Days) > maxDays || max(length.Micros, -length.Micros) > maxDays*microsPerDay {
-		return c, 0, false
+	if length.Months != 0 || max(length.Days, -length.Days) > maxDays || max(length.Micros, -length.Micros) > maxDays*microsPerDay {
+		return c, shift, false
 	}
 	micros := int64(length.Days)*microsPerDay + length.Micros
 	if e.Name == "-" {
 		micros = -micros
 	}
 	c, shift, ok = t.shifted(base)
-	return c, shift + micros, ok
+	return c, distance{shift.micros + micros, shift.hasDays || length.Days != 0}, ok
 }

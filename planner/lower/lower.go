@@ -7,6 +7,7 @@
 package lower
 
 import (
+	"github.com/flowsql/flowsql/catalog"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/planner/bind"
 	"github.com/flowsql/flowsql/planner/plan"
@@ -23,17 +24,18 @@ type Query struct {
 	IsView bool
 	// HasTTL says that state which would grow without bound is forgotten after a while.
 	HasTTL bool
+	// HasDaylightSaving says that a day in the query's time zone may not have 24 hours.
+	HasDaylightSaving bool
 }
 
-// Lower finishes the plan in place. It returns the index of a result that keeps the watermark, or -1.
-func Lower(query Query) (watermarked int, err error) {
+// Lower finishes the plan in place. It returns the results that the watermark speaks of.
+func Lower(query Query) (watermarked []catalog.TimeColumn, err error) {
 	l := &lowering{Query: query, times: map[*plan.Node]*times{}, gates: map[*plan.Node]gate{}, governed: map[*plan.Node]bool{}}
-	watermarked = -1
 	l.Root.Rewrite(l.lowerSessions)
 	l.Root.Walk(findJoinKeys)
 	if l.Emit != nil {
 		if watermarked = l.lowerContinuous(); l.err != nil {
-			return -1, l.err
+			return nil, l.err
 		}
 	} else {
 		l.Root.Rewrite(sortInsteadOfTopN)
@@ -54,10 +56,9 @@ type lowering struct {
 	governed map[*plan.Node]bool // The aggregations that follow the EMIT clause.
 }
 
-func (l *lowering) lowerContinuous() (watermarked int) {
+func (l *lowering) lowerContinuous() (watermarked []catalog.TimeColumn) {
 	write := l.Root.Op.(*plan.Write)
 	write.Continuous, write.ShowsOp = true, l.Emit.ShowsOp && !l.IsView
-	l.checkOrder()
 	l.Root.Rewrite(l.lowerClockFilter)
 	l.Root.Walk(l.deriveTimes)
 	isCovered := l.chooseStrategies()
@@ -65,11 +66,15 @@ func (l *lowering) lowerContinuous() (watermarked int) {
 	l.finishResult(isCovered)
 	l.Root.Walk(l.describeState)
 	for i, value := range write.Values {
-		if t, found := l.timesOf(l.Root.Input()).find(value); found && t.isEventTime && t.watermarked {
-			return i
+		c, found := l.timesOf(l.Root.Input()).find(value)
+		if l.Emit.Lateness > 0 {
+			c.family = 0 // A reader that took it for a window would drop its late revisions.
+		}
+		if found && c.watermarked && (c.isEventTime || c.family != 0) {
+			watermarked = append(watermarked, catalog.TimeColumn{Column: i, IsEventTime: c.isEventTime, Window: c.family, ToEnd: c.toEnd, Offset: c.offset})
 		}
 	}
-	return -1
+	return watermarked
 }
 
 // refuse records why the query cannot be continuous. The passes go on, to no effect.

@@ -6,17 +6,6 @@ import (
 	"github.com/flowsql/flowsql/window"
 )
 
-// checkOrder refuses ORDER BY alone, which no row of an endless result could satisfy.
-func (l *lowering) checkOrder() {
-	top := l.Root.Input()
-	for isProject(top) {
-		top = top.Input()
-	}
-	if _, isSorted := top.Op.(*plan.Sort); isSorted && !l.IsView {
-		l.refuse("Add LIMIT for a top-n that is kept current, or sort the rows where they are read.", "a continuous query cannot have ORDER BY without LIMIT")
-	}
-}
-
 // finishResult makes the result keep the clause's promise where no aggregation does, and puts panes in order.
 func (l *lowering) finishResult(isCovered bool) {
 	top, trigger := l.Root.Input(), l.Emit.Trigger
@@ -72,7 +61,7 @@ func (l *lowering) holdUntilComplete(node *plan.Node) *plan.Node {
 	case found:
 	case !node.Retracts && !addsWindow && l.Emit.Final:
 		return node
-	case node.Unbounded && !l.Emit.Trigger.Has(window.Period, window.Delay):
+	case node.Unbounded && needsWatermark(l.Emit.Trigger):
 		l.refuseNeverComplete()
 	}
 	return l.hold(node, bound, l.holdingStrategy())

@@ -68,7 +68,7 @@ func (l *lowering) splitSessions(op *plan.GroupByKey, node *plan.Node) {
 	}
 	sessions.Columns = plan.WindowColumns{Start: asKey(op.Session.Start), End: asKey(op.Session.End), Time: asKey(op.Session.Time)}
 	op.WindowEnd, op.Gap, op.Session = op.Session.End, 0, plan.WindowColumns{}
-	node.Inputs[0] = over(sessions, node.Input())
+	op.Mark, node.Inputs[0] = nil, over(sessions, node.Input())
 }
 
 func isProject(node *plan.Node) bool {

@@ -70,7 +70,7 @@ func (l *lowering) waitsForWindow(node *plan.Node, side int) bool {
 	case *plan.GroupByKey:
 		return op.Watermarked
 	case *plan.TopN:
-		return op.WindowEnd != nil
+		return op.WindowEnd != nil || op.InTimeOrder
 	case *plan.Analytic:
 		return op.WindowEnd != nil || op.InTimeOrder
 	case *plan.Join:
@@ -110,12 +110,24 @@ func (l *lowering) lastAggregations(node *plan.Node) (last []*plan.Node, isCover
 	}
 	for _, input := range inputs {
 		more, covered := l.lastAggregations(input)
-		if !covered {
+		if !covered || !l.Emit.Final && l.Emit.Trigger.Kind != window.Changes && slices.ContainsFunc(more, func(below *plan.Node) bool { return !canWaitFor(node, below) }) {
 			return nil, false
 		}
 		last = append(last, more...)
 	}
 	return last, true
+}
+
+// canWaitFor reports whether a node loses nothing when an aggregation below it holds back its changes.
+func canWaitFor(node, aggregation *plan.Node) bool {
+	group := aggregation.Op.(*plan.GroupByKey)
+	switch op := node.Op.(type) {
+	case *plan.WindowInto:
+		return group.Watermarked || !op.DropsLate
+	case *plan.Join:
+		return !group.IsScalar() // Until it has a row, the join has none.
+	}
+	return true
 }
 
 func (l *lowering) chooseStrategy(op *plan.GroupByKey, node *plan.Node) {
@@ -134,7 +146,7 @@ func (l *lowering) chooseStrategy(op *plan.GroupByKey, node *plan.Node) {
 	}
 	op.Strategy.AlwaysOnTime = op.PaneTiming.ID != 0
 	if op.Strategy.OrderMatters() {
-		op.Serial, op.Mark = true, l.mark(node.Input())
+		op.Serial, op.Mark = true, l.markOrCut(node.Input(), plan.AtEachRow)
 	}
 	if op.Gap != 0 && op.Strategy.Mode == window.Retracting && l.governed[node] && !l.IsView {
 		op.Serial = true
@@ -151,12 +163,22 @@ func (l *lowering) checkTrigger(op *plan.GroupByKey, node *plan.Node) {
 			l.refuse("Aggregate the windows of a stream directly.", "WATERMARK PERCENTILE needs the event time of each row of a windowed aggregation")
 		}
 	}
-	if trigger.Kind == window.AfterWatermark {
-		trigger = trigger.Children[0]
-	}
-	if node.Unbounded && !op.Watermarked && !trigger.Has(window.Changes, window.Period, window.Delay, window.Count, window.MostlyInTime) {
+	if node.Unbounded && !op.Watermarked && needsWatermark(trigger) {
 		l.refuseNeverComplete()
 	}
+}
+
+// needsWatermark reports whether a trigger cannot fire before its window is complete.
+func needsWatermark(t window.Trigger) bool {
+	switch t.Kind {
+	case window.Watermark, window.Never:
+		return true
+	case window.AfterWatermark, window.Sequence:
+		return needsWatermark(t.Children[0])
+	case window.All:
+		return slices.ContainsFunc(t.Children, needsWatermark)
+	}
+	return len(t.Children) > 0 && !slices.ContainsFunc(t.Children, func(child window.Trigger) bool { return !needsWatermark(child) })
 }
 
 func (l *lowering) refuseNeverComplete() {

@@ -28,7 +28,7 @@ func (l *lowering) deriveTimes(node *plan.Node) {
 	result := input
 	switch op := node.Op.(type) {
 	case *plan.Read:
-		result = readTimes(op, node)
+		result = l.readTimes(op, node)
 	case *plan.Shared:
 		node.Unbounded, node.Streams = op.Plan.Root.Unbounded, op.Plan.Root.Streams
 		result = l.timesOf(op.Plan.Root).through(pairs(op.Columns, expr.Refs(op.Sources)))
@@ -45,6 +45,9 @@ func (l *lowering) deriveTimes(node *plan.Node) {
 		result = l.groupTimes(op, node)
 	case *plan.TopN:
 		result, op.Lateness = l.partitionTimes(node, op.Partition, &op.WindowEnd), l.Emit.Lateness
+		if op.InTimeOrder = op.WindowEnd == nil && l.putInTimeOrder(node, op.Keys); op.InTimeOrder {
+			result = l.timesOf(node.Input())
+		}
 	case *plan.Analytic:
 		result = l.analyticTimes(op, node)
 	case *plan.Join:
@@ -71,21 +74,31 @@ func pairs(columns []expr.Column, values []*expr.Expr) []expr.Assignment {
 	return assignments
 }
 
-func readTimes(op *plan.Read, node *plan.Node) *times {
+func (l *lowering) readTimes(op *plan.Read, node *plan.Node) *times {
 	relation := op.Relation
 	node.Unbounded, node.Streams = relation.Storage != 0, relation.Kind == catalog.Stream || relation.Watermark != nil
 	op.Follow, op.Preload = true, !node.Streams
 	if relation.Watermark == nil {
 		return &times{isStalled: node.Streams}
 	}
-	column := op.Columns[slices.Index(op.Indexes, relation.Watermark.Column)]
-	return &times{columns: []timeColumn{{value: column.Ref(), isEventTime: true, watermarked: true, toEnd: window.Length{Micros: 1}}}}
+	declared, result, families := relation.Watermark.Times, &times{}, l.families
+	if declared == nil {
+		declared = []catalog.TimeColumn{{Column: relation.Watermark.Column, IsEventTime: true, ToEnd: window.Length{Micros: 1}}}
+	}
+	for _, c := range declared {
+		column := timeColumn{value: op.Columns[slices.Index(op.Indexes, c.Column)].Ref(), isEventTime: c.IsEventTime, watermarked: true, toEnd: c.ToEnd, offset: c.Offset}
+		if c.Window != 0 {
+			column.family = families + c.Window
+		}
+		result.columns, l.families = append(result.columns, column), max(l.families, column.family)
+	}
+	return result
 }
 
 func (l *lowering) windowIntoTimes(op *plan.WindowInto, node *plan.Node) *times {
 	input := l.timesOf(node.Input())
 	if op.DropsLate = input.watches(op.EventTime); op.DropsLate {
-		op.Lateness, op.Mark = l.Emit.Lateness, l.mark(node.Input())
+		op.Lateness, op.Mark = l.Emit.Lateness, l.markOrCut(node.Input(), plan.AtLateRows)
 	}
 	var toEnd window.Length
 	var offset int64
@@ -112,7 +125,7 @@ func (l *lowering) seal(node *plan.Node, c timeColumn) *plan.Node {
 	if c.toEnd == (window.Length{Micros: 1}) {
 		drop.EventTime, drop.Lateness = c.value, l.Emit.Lateness
 	}
-	drop.Mark = l.mark(node)
+	drop.Mark = l.markOrCut(node, plan.AtLateRows)
 	sealed := over(drop, node)
 	l.times[sealed] = l.timesOf(node)
 	return sealed
@@ -186,19 +199,27 @@ func (l *lowering) analyticTimes(op *plan.Analytic, node *plan.Node) *times {
 	for i := range op.Calls {
 		op.Calls[i].Reach = op.Calls[i].FindReach()
 	}
-	input, result := l.timesOf(node.Input()), l.partitionTimes(node, op.Partition, &op.WindowEnd)
-	if op.Lateness = l.Emit.Lateness; op.WindowEnd != nil || !l.Emit.Final || len(op.Keys) == 0 {
+	result := l.partitionTimes(node, op.Partition, &op.WindowEnd)
+	op.Lateness, op.InTimeOrder = l.Emit.Lateness, op.WindowEnd == nil && op.Reach().After != plan.NoLimit && l.putInTimeOrder(node, op.Keys)
+	switch {
+	case !op.InTimeOrder:
 		return result
-	}
-	order, found := input.find(op.Keys[0].Expr)
-	if !found || !order.watermarked || op.Keys[0].Descending || op.Keys[0].NullsFirst || op.Reach().After == plan.NoLimit {
-		return result
-	}
-	op.InTimeOrder, node.Inputs[0] = true, l.hold(node.Input(), order, onTime)
-	if op.Reach().After > 0 {
-		return &times{isStalled: input.isStalled} // A row may wait any time for those after it.
+	case op.Reach().After > 0:
+		return &times{isStalled: result.isStalled} // A row may wait any time for those after it.
 	}
 	return l.timesOf(node.Input())
+}
+
+// putInTimeOrder has a node's rows wait for the watermark, if they are ordered by event time and the query waits anyway.
+func (l *lowering) putInTimeOrder(node *plan.Node, keys []plan.SortKey) bool {
+	if !l.Emit.Final || len(keys) == 0 || keys[0].Descending || keys[0].NullsFirst {
+		return false
+	}
+	order, found := l.timesOf(node.Input()).find(keys[0].Expr)
+	if found = found && order.watermarked; found {
+		node.Inputs[0] = l.hold(node.Input(), order, onTime)
+	}
+	return found
 }
 
 // hold returns a buffer that releases a row's changes by a strategy, in the window that ends with c, if that is given.

@@ -58,6 +58,11 @@ func (g *GroupByKey) expressions(visit Visitor) {
 	visit(0, &g.Mark)
 }
 
+// IsDistinct reports whether the result has nothing but the keys.
+func (g *GroupByKey) IsDistinct() bool {
+	return len(g.Aggregates) == 0 && g.Gap == 0 && g.PaneTiming.ID == 0 && g.PaneIndex.ID == 0
+}
+
 // IsWindowed reports whether the groups lie in windows other than the global one.
 func (g *GroupByKey) IsWindowed() bool { return g.Gap != 0 || g.WindowEnd.ID != 0 }
 

@@ -42,6 +42,8 @@ type TopN struct {
 	// WindowEnd, if it is given, lets a partition be freed when its window has expired.
 	WindowEnd *expr.Expr
 	Lateness  int64
+	// InTimeOrder is as in Analytic. A row that is among the first then stays there.
+	InTimeOrder bool
 }
 
 func (t *TopN) output(inputs []*Node) []expr.Column { return withOptional(inputs[0].Output(), t.Rank) }

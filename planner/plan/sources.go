@@ -22,7 +22,18 @@ type Read struct {
 	Preload bool
 	// Mark, if it is in use, gives each row the watermark that its partition had before it.
 	Mark expr.Column
+	Cuts Cuts
 }
+
+// Cuts says where a step must end, for the sake of an operator that no Mark can reach.
+type Cuts uint8
+
+// The choices, from the cheapest.
+const (
+	Never Cuts = iota
+	AtLateRows
+	AtEachRow
+)
 
 // Lookup is a value of one of a table's unique keys.
 type Lookup struct {
