@@ -53,7 +53,7 @@ func (e *Engine) startView(ctx context.Context, env *bind.Env, relation *catalog
 	}
 	v := &view{query: e.newQuery(root, relation.Query.Syntax.SQL(), &e.clock), relation: relation, published: window.MinTime}
 	v.view = v
-	flowEnv := v.flowEnv(env.Context)
+	flowEnv := v.flowEnv(relation.Query.Context(env.Context))
 	flowEnv.SkipsErrors, flowEnv.StateTTL = relation.Policy.SkipErrors, relation.Policy.StateTTL
 	if err := v.startContinuous(flowEnv, 0); err != nil {
 		return nil, err

@@ -1,13 +1,16 @@
 package catalog
 
 import (
+	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/sql/ast"
 	"github.com/flowsql/flowsql/storage"
 	"github.com/flowsql/flowsql/vector"
+	"github.com/flowsql/flowsql/vector/function"
 	"github.com/flowsql/flowsql/window"
 )
 
@@ -110,6 +113,15 @@ type Query struct {
 	// Uses has an entry for each place in Syntax that names a relation. Binding through it
 	// keeps the view's meaning when relations are renamed or gain columns.
 	Uses map[ast.Pos]*Use
+	// Zone is the TimeZone of then, which a materialized view goes on using.
+	Zone *time.Location
+}
+
+// Context returns a statement's context as a materialized view's query has it.
+func (q *Query) Context(statement *function.Context) *function.Context {
+	own := *statement
+	own.Zone = cmp.Or(q.Zone, own.Zone)
+	return &own
 }
 
 // Use is one mention of a relation in a view.

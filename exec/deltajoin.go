@@ -221,7 +221,7 @@ func (j *deltaJoin) flush(s *step, slots [2][]uint32, weight int8) error {
 		found.columns[side], found.rows[side] = j.sides[side].columns().Columns, j.sides[side].places(slots[side])
 	}
 	if j.condition != nil {
-		kept, err := j.passing(j.condition, found)
+		kept, err := j.passing(j.flow, j.condition, found)
 		if err != nil {
 			return err
 		}

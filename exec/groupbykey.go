@@ -47,7 +47,7 @@ func (f *Flow) newGroupByKey(op *plan.GroupByKey, node *plan.Node) *groupByKey {
 		endKey: expr.Position(expr.Assigned(op.Keys), op.WindowEnd.ID), mark: position(input, op.Mark), eventTime: position(input, op.EventTime),
 	}
 	trigger := op.Strategy.Trigger
-	g.isDistinct = op.IsDistinct() && trigger.Kind == window.Changes && !input.Retracts
+	g.isDistinct = op.IsDistinct() && trigger.Kind == window.Changes && !input.Retracts && !node.Retracts
 	g.startsEmpty = op.IsScalar() && (trigger.Kind == window.Changes || !input.Streams && !trigger.Has(window.Count) && trigger.Has(window.Period, window.Delay))
 	if op.Gap != 0 {
 		g.sessions = &sessionGroups{Sessions: window.NewSessions(op.Gap)}

@@ -134,8 +134,20 @@ func (j *joinShape) watches(side int) bool {
 }
 
 // passing returns the pairs that meet a condition.
-func (j *joinShape) passing(condition *expr.Program, p *pairs) ([]uint32, error) {
-	return condition.Select(j.gather(j.reads, p, nil))
+func (j *joinShape) passing(f *Flow, condition *expr.Program, p *pairs) ([]uint32, error) {
+	operands := j.gather(j.reads, p, nil)
+	if !f.SkipsErrors {
+		return condition.Select(operands)
+	}
+	var kept []uint32
+	err := f.skippingErrors(operands, 0, func(part *vector.Batch, first int) error {
+		rows, err := condition.Select(part)
+		for _, row := range rows {
+			kept = append(kept, uint32(first)+row)
+		}
+		return err
+	})
+	return kept, err
 }
 
 // alone returns the result's rows for some of one side's, given whether each has a match.

@@ -6,7 +6,6 @@ import (
 	"github.com/flowsql/flowsql/internal/treap"
 	"github.com/flowsql/flowsql/planner/plan"
 	"github.com/flowsql/flowsql/vector"
-	"github.com/flowsql/flowsql/vector/analytic"
 	"github.com/flowsql/flowsql/window"
 )
 
@@ -38,21 +37,11 @@ func (f *Flow) newLiveAnalytic(calls *windowCalls, node *plan.Node) *liveAnalyti
 	op, input := calls.op, node.Input()
 	a := &liveAnalytic{calls: calls, orderedRows: newOrderedRows(input, op.Partition, op.Keys, typesOf(node)[len(input.Output()):])}
 	a.windowEnd, a.lateness, a.ttl = position(input, op.WindowEnd), op.Lateness, f.newUntouched(node)
-	a.running = newRunningCalls(f.Context, op)
+	a.running, a.rowReach = newRunningCalls(f.Context, op), op.RowReach()
 	for i, call := range op.Calls {
-		reach := call.Reach
-		if calls.calls[i].rangeKey >= 0 && call.Frame.Start <= analytic.CurrentRow && call.Frame.End >= analytic.CurrentRow && call.IsFramed() {
-			if a.ranged = append(a.ranged, calls.calls[i]); call.Frame.Start == analytic.Preceding {
-				reach.Before = 0
-			}
-			if call.Frame.End == analytic.Following {
-				reach.After = 0
-			}
+		if call.IsRanged() {
+			a.ranged = append(a.ranged, calls.calls[i])
 		}
-		if a.running.has(i) {
-			reach.Before = 0
-		}
-		a.rowReach = plan.Reach{Before: max(a.rowReach.Before, reach.Before), After: max(a.rowReach.After, reach.After)}
 		a.hasPeers = a.hasPeers || call.SeesPeers()
 	}
 	return a

@@ -188,7 +188,7 @@ func (p *prober) flush(side int, in *vector.Batch, emit emitter) error {
 		return nil
 	}
 	if p.condition != nil {
-		kept, err := p.passing(p.condition, &found)
+		kept, err := p.passing(p.flow, p.condition, &found)
 		if err != nil {
 			return err
 		}

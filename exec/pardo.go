@@ -11,11 +11,17 @@ import (
 
 func (f *Flow) newParDo(op *plan.ParDo, input *plan.Node) (transform, error) {
 	program, err := expr.Compile(f.Context, input.Output(), op.Steps, expr.Refs(op.Columns))
-	return func(_ int, in *vector.Batch, emit emitter) error { return f.skippingErrors(in, program.Run, emit) }, err
+	return f.tolerant(func(_ int, in *vector.Batch, emit emitter) error {
+		out, err := program.Run(in)
+		if err != nil {
+			return err
+		}
+		return emit(out)
+	}), err
 }
 
 func (f *Flow) addExpand(v *vertex, op *plan.Expand) {
-	newExpand := func() transform { return f.newExpand(op, v.node.Input()) }
+	newExpand := func() transform { return f.tolerant(f.newExpand(op, v.node.Input())) }
 	if input := v.node.Input(); input.Rows > 1 || !input.IsStatic() {
 		v.newTransform = func() (transform, error) { return newExpand(), nil }
 		return

@@ -32,13 +32,11 @@ func (f *Flow) timeText(like *vector.Vector, t int64) []byte {
 	return pgtext.NewFormatter(vector.Scalar(like.Type(), t), f.Context.Zone)(nil, 0)
 }
 
-// skippingErrors returns what compute makes of a batch's rows, less those on which it fails, which are found by halving.
-func (f *Flow) skippingErrors(in *vector.Batch, compute func(*vector.Batch) (*vector.Batch, error), emit emitter) error {
-	out, err := compute(in)
+// skippingErrors passes try the parts of a batch, with where each starts, less the rows on which it fails. It finds those by halving.
+func (f *Flow) skippingErrors(in *vector.Batch, first int, try func(part *vector.Batch, first int) error) error {
+	err := try(in, first)
 	switch {
-	case err == nil:
-		return emit(out)
-	case !f.SkipsErrors || !isRowError(err):
+	case err == nil || !isRowError(err):
 		return err
 	case in.Rows == 1:
 		if in.Weight(0) > 0 {
@@ -46,10 +44,33 @@ func (f *Flow) skippingErrors(in *vector.Batch, compute func(*vector.Batch) (*ve
 		}
 		return nil
 	}
-	if err := f.skippingErrors(in.Slice(0, in.Rows/2), compute, emit); err != nil {
+	half := in.Rows / 2
+	if err := f.skippingErrors(in.Slice(0, half), first, try); err != nil {
 		return err
 	}
-	return f.skippingErrors(in.Slice(in.Rows/2, in.Rows), compute, emit)
+	return f.skippingErrors(in.Slice(half, in.Rows), first+half, try)
+}
+
+// tolerant returns a transform that sets aside the rows on which the given one fails, if the flow skips errors.
+func (f *Flow) tolerant(apply transform) transform {
+	if !f.SkipsErrors {
+		return apply
+	}
+	return func(port int, in *vector.Batch, emit emitter) error {
+		var results []*vector.Batch
+		err := f.skippingErrors(in, 0, func(part *vector.Batch, _ int) error {
+			before := len(results)
+			err := apply(port, part, func(out *vector.Batch) error { results = append(results, out); return nil })
+			if err != nil {
+				results = results[:before]
+			}
+			return err
+		})
+		for i := 0; i < len(results) && err == nil; i++ {
+			err = emit(results[i])
+		}
+		return err
+	}
 }
 
 // isRowError reports whether an error is the fault of a row's values.

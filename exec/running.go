@@ -3,7 +3,6 @@ package exec
 import (
 	"github.com/flowsql/flowsql/planner/plan"
 	"github.com/flowsql/flowsql/vector"
-	"github.com/flowsql/flowsql/vector/analytic"
 	"github.com/flowsql/flowsql/vector/expr"
 	"github.com/flowsql/flowsql/vector/function"
 )
@@ -17,36 +16,27 @@ type runningCalls struct {
 	programs map[int]*expr.Program // By call: ⊕, over those two columns.
 }
 
-// continuations has ⊕ for the functions that have one.
-var continuations = map[string]string{
-	"row_number": "+", "dense_rank": "+", "count": "+", "sum": "+", "min": "least", "max": "greatest",
-}
-
 func newRunningCalls(ctx *function.Context, op *plan.Analytic) *runningCalls {
 	r := &runningCalls{programs: map[int]*expr.Program{}}
 	for i, call := range op.Calls {
-		frame := call.Frame
-		isRunning := frame.Start == analytic.UnboundedPreceding && frame.End == analytic.CurrentRow && frame.Exclude == analytic.ExcludeNoOthers
-		if continuations[call.Name] == "" || call.IsFramed() && !isRunning {
+		if call.Continuation() == "" {
 			continue
 		}
-		terms := []expr.Column{{ID: 1, Type: call.Column.Type}, {ID: 2, Type: call.Column.Type}}
-		both, err := expr.Call(continuations[call.Name], expr.Refs(terms)...)
+		t := call.Column.Type
+		terms := []expr.Column{{ID: 1, Type: t}, {ID: 2, Type: t}}
+		both := expr.Cast(expr.MustCall(call.Continuation(), expr.Refs(terms)...), t)
+		either := &expr.Expr{Op: expr.OpCoalesce, Type: t, Args: append([]*expr.Expr{both}, expr.Refs(terms)...)}
+		program, err := expr.Compile(ctx, terms, nil, []*expr.Expr{either})
 		if err != nil {
-			continue
+			panic(err)
 		}
-		either := &expr.Expr{Op: expr.OpCoalesce, Type: call.Column.Type, Args: append([]*expr.Expr{expr.Cast(both, call.Column.Type)}, expr.Refs(terms)...)}
-		if program, err := expr.Compile(ctx, terms, nil, []*expr.Expr{either}); err == nil {
-			r.programs[i] = program
-		}
+		r.programs[i] = program
 	}
 	if len(r.programs) == 0 {
 		return nil
 	}
 	return r
 }
-
-func (r *runningCalls) has(call int) bool { return r != nil && r.programs[call] != nil }
 
 // continueFrom completes the results of runs of rows, given where each starts and the slot of the row before it, or NoRow.
 func (r *runningCalls) continueFrom(rows *orderedRows, results []*vector.Vector, starts, before []uint32) error {

@@ -83,10 +83,14 @@ func (w *windowInto) apply(_ int, in *vector.Batch, emit emitter) error {
 			}
 		}
 	}
+	// A row that was in time by its own mark is not late: a join is revising it after its window has closed.
+	w.late = slices.DeleteFunc(w.late, func(row uint32) bool {
+		return in.Weight(int(row)) < 0 || marks != nil && marks[row] != plan.NoMark && !w.isLate(vector.At[int64](column, int(row)), marks[row])
+	})
 	if len(w.late) > 0 {
 		shown := in
-		if w.mark == len(in.Columns)-1 {
-			shown = &vector.Batch{Columns: in.Columns[:w.mark], Rows: in.Rows}
+		if w.mark >= 0 {
+			shown = &vector.Batch{Columns: slices.Delete(slices.Clone(in.Columns), w.mark, w.mark+1), Rows: in.Rows}
 		}
 		w.rejectRows(shown, w.late, true, func(row uint32) *sqlerr.Error {
 			return sqlerr.New(sqlerr.Warning, "a row with event time %s came too late: the watermark was %s",
@@ -96,12 +100,24 @@ func (w *windowInto) apply(_ int, in *vector.Batch, emit emitter) error {
 	return w.flush(in, emit)
 }
 
-func (w *windowInto) assign(row uint32, t, watermark int64) {
+func (w *windowInto) windowsAt(t int64) []window.Window {
 	if t < w.slice.Start || t >= w.slice.End {
 		w.windows = w.assigner.Assign(t)
 		w.slice = w.assigner.Slice()
 	}
-	open := w.windows
+	return w.windows
+}
+
+// isLate reports whether a row is too late for any of its windows.
+func (w *windowInto) isLate(t, watermark int64) bool {
+	if w.assigner == nil {
+		return window.TooLateForSession(t, watermark, w.op.Lateness)
+	}
+	return window.Expired(w.windowsAt(t)[0].End, watermark, w.op.Lateness)
+}
+
+func (w *windowInto) assign(row uint32, t, watermark int64) {
+	open := w.windowsAt(t)
 	for len(open) > 0 && window.Expired(open[0].End, watermark, w.op.Lateness) {
 		open = open[1:]
 	}

@@ -27,6 +27,7 @@ func View(env *bind.Env, view *catalog.Relation) (*plan.Node, *catalog.Watermark
 	}
 	continuous := *env
 	continuous.Run, continuous.Params, continuous.IsUnfilled = nil, nil, nil
+	continuous.Context = view.Query.Context(env.Context)
 	bound, err := bind.View(&continuous, view.Query)
 	if err != nil {
 		return nil, nil, err
@@ -34,7 +35,7 @@ func View(env *bind.Env, view *catalog.Relation) (*plan.Node, *catalog.Watermark
 	if bound.Emit == nil {
 		bound.Emit = bind.EmitChanges()
 	}
-	times, err := finish(env, lower.Query{Root: bound.Root, Columns: bound.Columns, Emit: bound.Emit, IsView: true, HasTTL: view.Policy.StateTTL > 0})
+	times, err := finish(&continuous, lower.Query{Root: bound.Root, Columns: bound.Columns, Emit: bound.Emit, IsView: true, HasTTL: view.Policy.StateTTL > 0})
 	if err != nil || len(times) == 0 {
 		return bound.Root, nil, err
 	}

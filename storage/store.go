@@ -104,5 +104,5 @@ func errConflict(detail string) error {
 }
 
 func errDropped() *sqlerr.Error {
-	return sqlerr.New(sqlerr.UndefinedTable, "a relation that the query uses has been dropped")
+	return sqlerr.New(sqlerr.UndefinedTable, "a relation that the query uses has been dropped or replaced")
 }

@@ -40,7 +40,7 @@ func (s *Session) createView(c *ast.CreateView) error {
 	if view == nil {
 		return err
 	}
-	view.Columns, view.Query = columns, &catalog.Query{Syntax: c.Query, Uses: query.Uses}
+	view.Columns, view.Query = columns, &catalog.Query{Syntax: c.Query, Uses: query.Uses, Zone: s.Context.Zone}
 	rest, err := setOptions(view, c.Options)
 	if err == nil {
 		err = refuseOptions(rest)

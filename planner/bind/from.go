@@ -23,13 +23,25 @@ type source struct {
 	isSideInput bool
 }
 
+// unjoined returns the rows of a source that is not the right side of a join, though it may become one.
+func (s source) unjoined() *plan.Node {
+	if s.isSideInput {
+		s.node.Walk(func(node *plan.Node) {
+			if read, ok := node.Op.(*plan.Read); ok {
+				read.AwaitsJoin = true
+			}
+		})
+	}
+	return s.node
+}
+
 // from binds a FROM list, and returns the scope that has its names.
 func (b *binder) from(items []ast.TableRef, s *scope) (*plan.Node, *scope) {
 	node := plan.OneRow()
 	for i, item := range items {
 		next := b.tableRef(item, s)
 		if s = s.with(s.plus(next.namespace, item)); i == 0 {
-			node = next.node
+			node = next.unjoined()
 		} else {
 			node = plan.New(&plan.Join{SideInput: next.isSideInput}, node, next.node)
 		}

@@ -36,7 +36,7 @@ func (b *binder) joinNode(j *ast.Join, left, right source, condition *expr.Expr)
 	}
 	op := &plan.Join{SideInput: right.isSideInput}
 	op.Kind = [...]plan.JoinKind{plan.InnerJoin, plan.LeftJoin, plan.LeftJoin, plan.FullJoin}[j.Kind]
-	node, hasSubqueries := plan.New(op, left.node, right.node), len(b.pending(condition)) > 0
+	node, hasSubqueries := plan.New(op, left.unjoined(), right.node), len(b.pending(condition)) > 0
 	switch {
 	case op.Kind == plan.FullJoin && (left.isSideInput || right.isSideInput):
 		refuse(j, sqlerr.Unsupported("a FULL JOIN to a side input"))

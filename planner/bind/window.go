@@ -39,7 +39,7 @@ func (b *binder) windowTable(ref *ast.WindowTable, left *scope) source {
 	for i, name := range renamed(namesOf(t.attributes), ref.Alias.Columns, "table", t.name, ref) {
 		t.attributes[i].name = name
 	}
-	return source{node: plan.New(op, input.node), namespace: namespaceOf(t)}
+	return source{node: plan.New(op, input.unjoined()), namespace: namespaceOf(t)}
 }
 
 // withWindow adds a window's columns, in place of those of an earlier window.

@@ -7,7 +7,6 @@ import (
 	"github.com/flowsql/flowsql/planner/plan"
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/expr"
-	"github.com/flowsql/flowsql/window"
 )
 
 // mark returns a column of node with the watermark that each row's partition had before it, or nil
@@ -94,7 +93,7 @@ func (l *lowering) carryThroughFlatten(op *plan.Flatten, node *plan.Node, origin
 	}
 	for i, source := range sources {
 		if source == nil {
-			source = expr.Constant(vector.Scalar(column.Type, int64(window.MinTime)))
+			source = expr.Constant(vector.Scalar(column.Type, int64(plan.NoMark)))
 		}
 		op.Sources[i] = append(slices.Clip(op.Sources[i]), source)
 	}

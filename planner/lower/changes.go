@@ -98,6 +98,9 @@ func (l *lowering) checkRepeatable(node *plan.Node) {
 			_, isClockFilter := node.Op.(*plan.ClockFilter)
 			takesBack = node.Retracts && !isClockFilter
 		}
+		if from := node.Inputs[max(input, 0)]; from.IsStatic() && !node.Unbounded && l.Root.Unbounded && (*e).Volatility() == function.ReadsClock {
+			l.refuse("Compare a column with now() plus or minus an interval directly.", "%s would be computed only once, when the query starts", *e)
+		}
 		if takesBack && (*e).Volatility() != function.Immutable {
 			l.refuse("Compute it over a stream's rows before they are aggregated or joined, or compare a column with now() plus or minus an interval.",
 				"%s may differ each time it is computed, so a row that holds it could not be withdrawn", *e)
@@ -135,8 +138,11 @@ func (l *lowering) describeState(node *plan.Node) {
 			}
 		}
 	case *plan.Analytic:
-		if holds, isFreed = "each row", op.WindowEnd != nil; op.InTimeOrder {
-			holds = "the last rows of each partition"
+		if holds, isFreed = "each row", op.WindowEnd != nil; op.InTimeOrder && op.RowReach().Before != plan.NoLimit {
+			if holds = "the last rows of each partition"; len(op.Partition) == 0 {
+				node.State = "the last rows"
+				return
+			}
 		}
 	case *plan.Sessionize:
 		holds, isFreed = "each row", op.Watermarked

@@ -1,10 +1,13 @@
 package lower
 
 import (
+	"slices"
+
 	"github.com/flowsql/flowsql/planner/plan"
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/expr"
 	"github.com/flowsql/flowsql/vector/function"
+	"github.com/flowsql/flowsql/window"
 )
 
 // lowerClockFilter turns each comparison of a row's time with the clock into a filter that follows the clock.
@@ -35,7 +38,27 @@ func (l *lowering) lowerClockFilter(node *plan.Node) *plan.Node {
 	return result
 }
 
+// orElse recognises "a plain condition OR a comparison with the clock". A row that meets the first is given a time that always passes.
+func orElse(arms []*expr.Expr) []*plan.ClockFilter {
+	plain := slices.DeleteFunc(slices.Clone(arms), func(e *expr.Expr) bool { return e.Volatility() != function.Immutable })
+	if len(plain) != len(arms)-1 {
+		return nil
+	}
+	filters := clockFilters(arms[slices.IndexFunc(arms, func(e *expr.Expr) bool { return e.Volatility() != function.Immutable })])
+	for _, filter := range filters {
+		always := int64(window.MinTime)
+		if filter.Operator[0] == '>' {
+			always = window.MaxTime
+		}
+		filter.Time = expr.If(expr.Or(plain...), expr.Constant(vector.Scalar(filter.Time.Type, always)), filter.Time)
+	}
+	return filters
+}
+
 func clockFilters(condition *expr.Expr) []*plan.ClockFilter {
+	if condition.Op == expr.OpOr {
+		return orElse(condition.Args)
+	}
 	if !condition.IsCall("<", "<=", ">", ">=", "=") {
 		return nil
 	}

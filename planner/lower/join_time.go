@@ -130,6 +130,9 @@ func (l *lowering) joinByTime(op *plan.Join, node *plan.Node, sides *[2]*times, 
 			op.Expiry[side] = plan.Expiry{Time: clock.value, After: holds + l.Emit.Lateness + 1, Holds: holds}
 		}
 	}
+	if op.AsOf != nil {
+		sides[1] = &times{} // A right row of any age may be the nearest.
+	}
 	if op.Kind == plan.FullJoin && max(reach[0], reach[1]) != window.MaxTime && clocks[0].value.Type.Equal(clocks[1].value.Type) {
 		both := either(clocks[0], clocks[1])
 		both.family, both.toEnd = 0, window.Length{Micros: 1}

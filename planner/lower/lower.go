@@ -13,6 +13,7 @@ import (
 	"github.com/flowsql/flowsql/planner/plan"
 	"github.com/flowsql/flowsql/planner/rewrite"
 	"github.com/flowsql/flowsql/vector/expr"
+	"github.com/flowsql/flowsql/window"
 )
 
 // Query is a plan to finish.
@@ -32,6 +33,9 @@ type Query struct {
 func Lower(query Query) (watermarked []catalog.TimeColumn, err error) {
 	l := &lowering{Query: query, times: map[*plan.Node]*times{}, gates: map[*plan.Node]gate{}, governed: map[*plan.Node]bool{}}
 	l.Root.Rewrite(l.lowerSessions)
+	if l.Emit != nil {
+		l.findSideInputs()
+	}
 	l.Root.Walk(findJoinKeys)
 	if l.Emit != nil {
 		if watermarked = l.lowerContinuous(); l.err != nil {
@@ -60,11 +64,16 @@ func (l *lowering) lowerContinuous() (watermarked []catalog.TimeColumn) {
 	write := l.Root.Op.(*plan.Write)
 	write.Continuous, write.ShowsOp = true, l.Emit.ShowsOp && !l.IsView
 	l.Root.Rewrite(l.lowerClockFilter)
+	l.Root.Rewrite(l.lowerRunningCalls)
 	l.Root.Walk(l.deriveTimes)
 	isCovered := l.chooseStrategies()
 	l.Root.Walk(l.deriveChanges)
 	l.finishResult(isCovered)
 	l.Root.Walk(l.describeState)
+	// A session's early pane may be withdrawn after the watermark has passed the end that it then had.
+	if !l.Emit.Final && l.Emit.Trigger.Kind != window.Changes && l.Root.Contains(mergesSessions) {
+		return nil
+	}
 	for i, value := range write.Values {
 		c, found := l.timesOf(l.Root.Input()).find(value)
 		if l.Emit.Lateness > 0 {

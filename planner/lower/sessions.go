@@ -71,6 +71,12 @@ func (l *lowering) splitSessions(op *plan.GroupByKey, node *plan.Node) {
 	op.Mark, node.Inputs[0] = nil, over(sessions, node.Input())
 }
 
+func mergesSessions(node *plan.Node) bool {
+	group, isGroup := node.Op.(*plan.GroupByKey)
+	_, isSessionize := node.Op.(*plan.Sessionize)
+	return isSessionize || isGroup && group.Gap != 0
+}
+
 func isProject(node *plan.Node) bool {
 	_, is := node.Op.(*plan.Project)
 	return is

@@ -105,7 +105,7 @@ func (l *lowering) windowIntoTimes(op *plan.WindowInto, node *plan.Node) *times 
 	switch spec := op.Spec; {
 	case spec.Kind == window.Session:
 		return input
-	case spec.Kind == window.Cumulate, op.Calendar && (spec.Offset != 0 || spec.Size.Months == 0):
+	case spec.Kind == window.Cumulate, op.Calendar && l.HasDaylightSaving && (spec.Offset != 0 || spec.Size.Months == 0):
 		// Its start does not say when it ends, or not without the calendar.
 	case spec.Size.Months != 0:
 		toEnd, offset = spec.Size, spec.Offset
@@ -189,7 +189,9 @@ func (l *lowering) partitionTimes(node *plan.Node, partition []*expr.Expr, windo
 	input := l.timesOf(node.Input())
 	bound, found := input.windowAmong(partition)
 	if !found || !bound.watermarked {
-		return input.keeping(isPlainEventTime).withSeal(false)
+		// A row of any age may be revised. Only a query that waits for the watermark gives that up.
+		waits := l.Emit.Trigger.Has(window.AfterWatermark, window.Watermark)
+		return input.keeping(func(c timeColumn) bool { return waits && isPlainEventTime(c) }).withSeal(false)
 	}
 	node.Inputs[0], *windowEnd = l.seal(node.Input(), bound), bound.end()
 	return input.ofWindow(bound.family)

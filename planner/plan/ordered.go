@@ -93,6 +93,46 @@ func (c *AnalyticCall) SeesPeers() bool {
 	return strings.HasSuffix(c.Name, "rank")
 }
 
+// IsRanged reports whether the call's frame is the rows around its own within a distance in the key.
+func (c *AnalyticCall) IsRanged() bool {
+	return c.RangeKey != nil && c.Frame.Start <= analytic.CurrentRow && c.Frame.End >= analytic.CurrentRow && c.IsFramed()
+}
+
+// IsRunning reports whether the call's result is over all the rows up to its own.
+func (c *AnalyticCall) IsRunning() bool {
+	if !c.IsFramed() {
+		return c.Name == "row_number" || c.Name == "rank" || c.Name == "dense_rank"
+	}
+	return c.Frame.Start == analytic.UnboundedPreceding && c.Frame.End == analytic.CurrentRow && c.Frame.Exclude == analytic.ExcludeNoOthers
+}
+
+var continuations = map[string]string{
+	"row_number": "+", "dense_rank": "+", "count": "+", "sum": "+", "min": "least", "max": "greatest",
+}
+
+// Continuation returns the function that makes a running call's result from those over two runs of rows, or "".
+func (c *AnalyticCall) Continuation() string {
+	if !c.IsRunning() {
+		return ""
+	}
+	return continuations[c.Name]
+}
+
+// RowReach returns how many rows around it the calls need to compute one, besides its peers and those in range.
+func (a *Analytic) RowReach() Reach {
+	var widest Reach
+	for _, call := range a.Calls {
+		if call.Continuation() != "" || call.IsRanged() && call.Frame.Start == analytic.Preceding {
+			call.Reach.Before = 0
+		}
+		if call.IsRanged() && call.Frame.End == analytic.Following {
+			call.Reach.After = 0
+		}
+		widest = Reach{max(widest.Before, call.Reach.Before), max(widest.After, call.Reach.After)}
+	}
+	return widest
+}
+
 // FindReach returns the call's reach, which may depend on its arguments being constants.
 func (c *AnalyticCall) FindReach() Reach {
 	switch c.Name {

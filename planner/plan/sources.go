@@ -5,6 +5,7 @@ import (
 	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/expr"
+	"github.com/flowsql/flowsql/window"
 )
 
 // Read gives the rows of a relation.
@@ -18,12 +19,17 @@ type Read struct {
 	Lookup *Lookup
 	// Follow makes the read go on with what arrives, and track the relation's watermark.
 	Follow bool
+	// AwaitsJoin marks a side input that the query names outside any join, as in a subquery.
+	AwaitsJoin bool
 	// Preload asks for what the relation holds at the start to be read before any stream.
 	Preload bool
 	// Mark, if it is in use, gives each row the watermark that its partition had before it.
 	Mark expr.Column
 	Cuts Cuts
 }
+
+// NoMark is the Mark of a row that is not a stream's.
+const NoMark = window.MinTime + 1
 
 // Cuts says where a step must end, for the sake of an operator that no Mark can reach.
 type Cuts uint8
@@ -45,6 +51,14 @@ func (r *Read) output([]*Node) []expr.Column {
 	return withOptional(r.Columns[:len(r.Columns):len(r.Columns)], r.Mark)
 }
 func (*Read) expressions(Visitor) {}
+
+// AwaitsJoin reports whether the plan reads a side input that is not yet that of a join.
+func (n *Node) AwaitsJoin() bool {
+	return n.Contains(func(node *Node) bool {
+		read, ok := node.Op.(*Read)
+		return ok && read.AwaitsJoin
+	})
+}
 
 // Values gives rows that are part of the plan.
 type Values struct {

@@ -20,6 +20,9 @@ type domain struct {
 }
 
 func (d *dependentJoin) joinOverDomain(join plan.Join, right *plan.Node) *plan.Node {
+	if d.Continuous && right.AwaitsJoin() {
+		d.err = sqlerr.Unsupported("a side input in a subquery of this form").WithHint("Join it in FROM, or correlate it by equalities alone.")
+	}
 	reads, all := d.outer.Filter(right.FreeColumns()), d.left.Output()
 	copyOfLeft := d.copier(d.left)
 	source, sourceColumns := copyOfLeft(reads)

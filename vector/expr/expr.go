@@ -229,9 +229,17 @@ func (e *Expr) Contains(match func(*Expr) bool) bool {
 func (e *Expr) Volatility() function.Volatility {
 	most := function.Immutable
 	e.Contains(func(part *Expr) bool {
-		if part.Op == OpCall {
-			most = max(most, library.Registry().Lookup(part.Name).Volatility)
+		if part.Op != OpCall {
+			return false
 		}
+		f := library.Registry().Lookup(part.Name)
+		if f.Volatility == function.ReadsClock {
+			// Only one of the functions that share a name may read it, as with age.
+			if call, err := library.Registry().Resolve(part.Name, TypesOf(part.Args)); err == nil {
+				f = call.Function
+			}
+		}
+		most = max(most, f.Volatility)
 		return false
 	})
 	return most
