@@ -1,8 +1,10 @@
 package exec
 
 import (
+	"iter"
 	"slices"
 
+	"github.com/flowsql/flowsql/planner/plan"
 	"github.com/flowsql/flowsql/vector"
 )
 
@@ -14,6 +16,52 @@ type combiner struct {
 	rows      int // Added since the last flush.
 	rest      int // Batches that it has yet to decline.
 	lastRest  int
+	spread    plan.Spread // If it has a Count, that is the last of the keys here.
+}
+
+func (f *Flow) newCombiner(op *plan.GroupByKey, input *plan.Node) *combiner {
+	if count := op.Spread.Count; count != nil {
+		op = new(*op)
+		op.Keys = append(slices.Clip(op.Keys), count.AsColumn().Keep())
+	}
+	return &combiner{groups: newGroups(f.Context, op, input), batchSize: f.BatchSize, spread: op.Spread}
+}
+
+// uncombined returns a declined batch as the GroupByKey takes it.
+func (c *combiner) uncombined(batch *vector.Batch) iter.Seq[*vector.Batch] {
+	if c.spread.Count == nil {
+		return slices.Values([]*vector.Batch{batch})
+	}
+	return c.repeated(batch, batch.Columns[c.keyColumns[len(c.keyColumns)-1]], vector.Gather(c.keyColumns, c.spread.Keys))
+}
+
+// repeated gives each row once for each of its windows, with the given columns moved on to that window.
+func (c *combiner) repeated(batch *vector.Batch, counts *vector.Vector, moving []int) iter.Seq[*vector.Batch] {
+	return func(yield func(*vector.Batch) bool) {
+		var rows []uint32
+		var shifts []int64
+		flush := func() bool {
+			out := batch.Take(rows)
+			for _, column := range moving {
+				moved := vector.Gather(vector.Values[int64](batch.Columns[column]), rows)
+				for i, shift := range shifts {
+					moved[i] += shift
+				}
+				out.Columns[column] = vector.Of(batch.Columns[column].Type(), moved, nil)
+			}
+			rows, shifts = rows[:0], shifts[:0]
+			return yield(out)
+		}
+		for row, count := range vector.Values[int64](counts) {
+			for i := range count {
+				if len(rows) == 2*c.batchSize && !flush() {
+					return
+				}
+				rows, shifts = append(rows, uint32(row)), append(shifts, i*c.spread.Step)
+			}
+		}
+		flush()
+	}
 }
 
 func (c *combiner) isEmpty() bool { return c.rows == 0 }
@@ -46,6 +94,10 @@ func (c *combiner) flush() []*vector.Batch {
 	var partials []*vector.Batch
 	for ids := range slices.Chunk(all, c.batchSize) {
 		batch := c.table.Keys().Take(ids)
+		var counts *vector.Vector
+		if last := len(batch.Columns) - 1; c.spread.Count != nil {
+			counts, batch.Columns = batch.Columns[last], batch.Columns[:last]
+		}
 		for _, a := range c.accumulators {
 			state := a.State(ids)
 			fields := make([]vector.Field, len(state))
@@ -54,7 +106,11 @@ func (c *combiner) flush() []*vector.Batch {
 			}
 			batch.Columns = append(batch.Columns, vector.OfRecords(vector.RecordOf(fields), len(ids), state, nil))
 		}
-		partials = append(partials, batch)
+		if counts == nil {
+			partials = append(partials, batch)
+		} else {
+			partials = slices.AppendSeq(partials, c.repeated(batch, counts, c.spread.Keys))
+		}
 	}
 	if c.reset(all); !c.op.IsScalar() {
 		c.table = vector.NewKeyTable(c.table.Keys().Types())

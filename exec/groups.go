@@ -32,7 +32,7 @@ func (f *Flow) addGroupByKey(v *vertex, op *plan.GroupByKey) {
 		partialKeys[i] = i
 	}
 	if v.keys = append(v.keys, partialKeys); op.Lifted {
-		v.newCombiner = func() *combiner { return &combiner{groups: newGroups(f.Context, op, input), batchSize: f.BatchSize} }
+		v.newCombiner = func() *combiner { return f.newCombiner(op, input) }
 	}
 	f.watchesClock = f.watchesClock || op.Strategy.Trigger.Has(window.Period, window.Delay)
 }

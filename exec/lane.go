@@ -140,7 +140,9 @@ func (l *lane) combine(v *vertex, batch *vector.Batch) error {
 	}
 	c := l.combiners[v.index]
 	if c.declines(batch) {
-		l.post(v, 0, batch)
+		for rows := range c.uncombined(batch) {
+			l.post(v, 0, rows)
+		}
 		return nil
 	}
 	err := c.add(batch)

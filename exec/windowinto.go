@@ -24,8 +24,8 @@ type windowInto struct {
 	windows []window.Window
 	slice   window.Window
 
-	rows, late   []uint32
-	starts, ends []int64
+	rows, late           []uint32
+	starts, ends, counts []int64
 }
 
 func (f *Flow) newWindowInto(op *plan.WindowInto, v *vertex) transform {
@@ -124,6 +124,9 @@ func (w *windowInto) assign(row uint32, t, watermark int64) {
 	if len(open) < len(w.windows) {
 		w.late = append(w.late, row)
 	}
+	if w.op.Count.ID != 0 && len(open) > 0 {
+		w.counts, open = append(w.counts, int64(len(open))), open[:1]
+	}
 	for _, in := range open {
 		w.rows, w.starts, w.ends = append(w.rows, row), append(w.starts, in.Start), append(w.ends, in.End)
 	}
@@ -135,7 +138,10 @@ func (w *windowInto) flush(in *vector.Batch, emit emitter) error {
 		out = in.Take(w.rows)
 	}
 	out = beside(out, windowColumns(w.op.Columns, w.starts, w.ends)...)
-	w.rows, w.starts, w.ends = w.rows[:0], w.starts[:0], w.ends[:0]
+	if w.op.Count.ID != 0 {
+		out = beside(out, vector.Of(w.op.Count.Type, slices.Clone(w.counts), nil))
+	}
+	w.rows, w.starts, w.ends, w.counts = w.rows[:0], w.starts[:0], w.ends[:0], w.counts[:0]
 	return emit(out)
 }
 

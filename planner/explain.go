@@ -172,6 +172,7 @@ func (d *detailList) group(op *plan.GroupByKey) {
 	}
 	d.add(len(calls) > 0, "combine %s", strings.Join(calls, ", "))
 	d.add(op.Lifted, "lifted")
+	d.add(op.Spread.Count != nil, "by slice")
 	if strategy := op.Strategy; op.Watermarked || !strategy.Trigger.IsOnTime() {
 		d.add(true, "emit %s", strategy.Trigger)
 		d.add(strategy.Lateness > 0, "allowed lateness %s", duration(strategy.Lateness))

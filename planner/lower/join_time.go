@@ -14,11 +14,7 @@ import (
 func (l *lowering) joinTimes(op *plan.Join, node *plan.Node) *times {
 	sides := [2]*times{l.timesOf(node.Inputs[0]), l.timesOf(node.Inputs[1])}
 	if op.SideInput {
-		node.Inputs[1].Walk(func(source *plan.Node) {
-			if read, ok := source.Op.(*plan.Read); ok {
-				read.Preload = true
-			}
-		})
+		preload(node.Inputs[1])
 		node.Unbounded, node.Streams = node.Inputs[0].Unbounded, node.Inputs[0].Streams
 		return sides[0]
 	}

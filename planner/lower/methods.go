@@ -42,12 +42,17 @@ func sortInsteadOfTopN(node *plan.Node) *plan.Node {
 func (l *lowering) chooseMethod(node *plan.Node) {
 	switch op := node.Op.(type) {
 	case *plan.Join:
-		op.Method = joinMethod(op, node.Inputs[0], node.Inputs[1])
+		if op.Method = joinMethod(op, node.Inputs[0], node.Inputs[1]); op.Method == plan.IndexBoth && op.IsPlain() {
+			readOneSideFirst(op, node)
+		}
 	case *plan.GroupByKey:
 		if l.Emit == nil {
 			op.Strategy = onTime
 		}
 		op.Lifted = op.Gap == 0 && !op.Holds && !op.Serial && !node.Input().Retracts && !slices.ContainsFunc(op.Aggregates, needsItsRows)
+		if op.Lifted {
+			l.combineBySlice(op, node)
+		}
 	}
 }
 
@@ -67,6 +72,32 @@ func joinMethod(op *plan.Join, left, right *plan.Node) plan.JoinMethod {
 		return plan.IndexLeft
 	}
 	return plan.IndexBoth
+}
+
+// readOneSideFirst finds a side that ends, is the smaller, and would be kept whole anyway. Once that is read, the other's rows need not be kept at all.
+func readOneSideFirst(op *plan.Join, node *plan.Node) {
+	side, method := 1, plan.IndexRight
+	if node.Inputs[0].Rows < node.Inputs[1].Rows {
+		side, method = 0, plan.IndexLeft
+	}
+	small, large := node.Inputs[side], node.Inputs[1-side]
+	isShared := small.Contains(func(n *plan.Node) bool {
+		_, is := n.Op.(*plan.Shared)
+		return is
+	})
+	if small.Unbounded || small.Retracts || large.Unbounded || isShared || op.Expiry[side].Time != nil || op.Kind != plan.InnerJoin {
+		return
+	}
+	op.Method, node.State = method, "the rows of the side that is read first"
+	preload(small)
+}
+
+func preload(root *plan.Node) {
+	root.Walk(func(node *plan.Node) {
+		if read, ok := node.Op.(*plan.Read); ok {
+			read.Preload = true
+		}
+	})
 }
 
 // needsItsRows reports whether combining an aggregate's rows early would change its result, or save nothing.

@@ -34,9 +34,18 @@ type GroupByKey struct {
 	Serial bool
 	// Lifted has each worker combine its rows before the shuffle.
 	Lifted bool
+	// Spread, if its Count is given, has each row stand for several overlapping windows.
+	Spread Spread
 	// Holds makes the operator a buffer. All columns are keys, and a pane gives the
 	// net additions or withdrawals of its row since the last one.
 	Holds bool
+}
+
+// Spread lets a row of a hop be combined once, in its slice, and only the partial aggregates be repeated for each window.
+type Spread struct {
+	Count *expr.Expr // The row's windows. Its keys are those of the first.
+	Step  int64      // What each further window adds to some of the keys.
+	Keys  []int
 }
 
 func (g *GroupByKey) output([]*Node) []expr.Column {
@@ -56,6 +65,7 @@ func (g *GroupByKey) expressions(visit Visitor) {
 	}
 	visit(0, &g.EventTime)
 	visit(0, &g.Mark)
+	visit(0, &g.Spread.Count)
 }
 
 // IsDistinct reports whether the result has nothing but the keys.

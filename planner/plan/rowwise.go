@@ -108,6 +108,8 @@ type WindowInto struct {
 	EventTime *expr.Expr
 	Partition []*expr.Expr // The keys within which rows form sessions.
 	Columns   WindowColumns
+	// Count, if it is in use, gives a row only once, in its first window, with the number of its windows.
+	Count expr.Column
 
 	// DropsLate leaves a row out of the windows that it is too late for. It is judged by
 	// the input's watermark, or by its Mark if that is given and further ahead.
@@ -119,7 +121,7 @@ type WindowInto struct {
 }
 
 func (w *WindowInto) output(inputs []*Node) []expr.Column {
-	return append(inputs[0].Output(), w.Columns.List()...)
+	return withOptional(append(inputs[0].Output(), w.Columns.List()...), w.Count)
 }
 
 func (w *WindowInto) expressions(visit Visitor) {
