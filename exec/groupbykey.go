@@ -21,8 +21,9 @@ type groupByKey struct {
 	eventTime int
 	// isDistinct says that a group's first pane is its only change.
 	isDistinct bool
-	// startsEmpty gives a scalar aggregation its row before any input has come.
+	// startsEmpty gives a scalar aggregation its row though no input has come, once the watermark is at emptyAt.
 	startsEmpty bool
+	emptyAt     int64
 
 	// rows, by group, is the rows added less those withdrawn. It is nil if none can be withdrawn.
 	// For a buffer it counts since the last pane.
@@ -48,7 +49,10 @@ func (f *Flow) newGroupByKey(op *plan.GroupByKey, node *plan.Node) *groupByKey {
 	}
 	trigger := op.Strategy.Trigger
 	g.isDistinct = op.IsDistinct() && trigger.Kind == window.Changes && !input.Retracts && !node.Retracts
-	g.startsEmpty = op.IsScalar() && (trigger.Kind == window.Changes || !input.Streams && !trigger.Has(window.Count) && trigger.Has(window.Period, window.Delay))
+	g.startsEmpty = op.IsScalar() && (trigger.Kind == window.Changes || !trigger.Has(window.Count) && trigger.Has(window.Period, window.Delay))
+	if g.emptyAt = window.MinTime; input.Streams && trigger.Kind != window.Changes {
+		g.emptyAt = window.MaxTime // A pace emits nothing without rows, until it is known that none will come.
+	}
 	if op.Gap != 0 {
 		g.sessions = &sessionGroups{Sessions: window.NewSessions(op.Gap)}
 	}
@@ -73,7 +77,7 @@ func (g *groupByKey) step(s *step) error {
 		return err
 	}
 	// SQL gives an aggregation without keys its row even when there is no input.
-	if g.op.IsScalar() && !g.panes.HasEmitted(0) && (s.ended || s.isSettled && g.startsEmpty) {
+	if g.op.IsScalar() && !g.panes.HasEmitted(0) && (s.ended || s.isSettled && g.startsEmpty && s.watermark >= g.emptyAt) {
 		g.panes.Add(0, 1)
 		g.startsEmpty = false
 	}

@@ -14,6 +14,7 @@ type timeline struct {
 	// floor, if hasFloor is set, is the greatest watermark that has expired.
 	floor    int64
 	hasFloor bool
+	isCut    bool // Rows have expired.
 }
 
 // event lies before a row. It may be a watermark, and it describes the rows up to the next event.
@@ -128,6 +129,7 @@ func (t table) expired(now int64) *table {
 	if len(l.events) > 0 {
 		to = l.events[0].at
 	}
+	l.isCut = l.isCut || from < to
 	t.remove(vector.Sequence(int(from), int(to)))
 	t.compactIfWasteful()
 	return &t
@@ -149,6 +151,12 @@ func (s *Store) Expire(now int64) {
 		}
 	}
 	s.head.Store(&next)
+}
+
+// HasExpired reports whether retention has removed any of a stream's rows.
+func (t *Txn) HasExpired(id TableID) bool {
+	stream, _ := t.mustFind(id)
+	return stream != nil && stream.timeline.isCut
 }
 
 // NextExpiry returns the earliest time at which Expire has something to remove, if there is one.

@@ -27,14 +27,38 @@ func (l *lowering) mark(node *plan.Node) *expr.Expr {
 // markOrCut is mark, but where there is none it has the streams' steps end where the order of rows can matter.
 func (l *lowering) markOrCut(node *plan.Node, cuts plan.Cuts) *expr.Expr {
 	mark := l.mark(node)
-	if mark == nil {
-		node.Walk(func(source *plan.Node) {
-			if read, ok := source.Op.(*plan.Read); ok && read.Relation.Kind == catalog.Stream {
-				read.Cuts = max(read.Cuts, cuts)
-			}
-		})
+	if mark == nil || cuts == plan.AtEachRow && mergesWithItself(node) {
+		for _, read := range streamsOf(node) {
+			read.Cuts = max(read.Cuts, cuts)
+		}
 	}
 	return mark
+}
+
+func streamsOf(node *plan.Node) (reads []*plan.Read) {
+	node.Walk(func(source *plan.Node) {
+		if read, ok := source.Op.(*plan.Read); ok && read.Relation.Kind == catalog.Stream {
+			reads = append(reads, read)
+		}
+	})
+	return reads
+}
+
+// mergesWithItself reports whether a stream reaches a union by two ways, so that a step's rows come out of order.
+func mergesWithItself(root *plan.Node) (found bool) {
+	root.Walk(func(node *plan.Node) {
+		if _, isUnion := node.Op.(*plan.Flatten); !isUnion {
+			return
+		}
+		inputOf := map[catalog.OID]int{}
+		for i, input := range node.Inputs {
+			for _, read := range streamsOf(input) {
+				other, isSeen := inputOf[read.Relation.OID]
+				found, inputOf[read.Relation.OID] = found || isSeen && other != i, i
+			}
+		}
+	})
+	return found
 }
 
 // eventTime returns a column of node with the time by which its rows were last put in windows, or nil.

@@ -124,6 +124,10 @@ func (l *lowering) joinByTime(op *plan.Join, node *plan.Node, sides *[2]*times, 
 		sides[side] = sides[side].keeping(func(c timeColumn) bool { return c.value == clock.value }).withSeal(isFreed)
 		if holds := max(reach[side], 0); isFreed {
 			op.Expiry[side] = plan.Expiry{Time: clock.value, After: holds + l.Emit.Lateness + 1, Holds: holds}
+			if clock.isEnd() {
+				// An end is complete when the watermark reaches it, but a match at that very time may still come.
+				op.Expiry[side].Holds++
+			}
 		}
 	}
 	if op.AsOf != nil {

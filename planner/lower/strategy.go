@@ -146,7 +146,13 @@ func (l *lowering) chooseStrategy(op *plan.GroupByKey, node *plan.Node) {
 	}
 	op.Strategy.AlwaysOnTime = op.PaneTiming.ID != 0
 	if op.Strategy.OrderMatters() {
-		op.Serial, op.Mark = true, l.markOrCut(node.Input(), plan.AtEachRow)
+		op.Mark = l.markOrCut(node.Input(), plan.AtEachRow)
+		// The order of the rows that come from an aggregation below would depend on its shards.
+		node.Walk(func(below *plan.Node) {
+			if group, ok := below.Op.(*plan.GroupByKey); ok && (below.Streams || below == node) {
+				group.Serial = true
+			}
+		})
 	}
 	if op.Gap != 0 && op.Strategy.Mode == window.Retracting && l.governed[node] && !l.IsView {
 		op.Serial = true

@@ -47,6 +47,8 @@ func (l *lowering) deriveTimes(node *plan.Node) {
 		result, op.Lateness = l.partitionTimes(node, op.Partition, &op.WindowEnd), l.Emit.Lateness
 		if op.InTimeOrder = op.WindowEnd == nil && l.putInTimeOrder(node, op.Keys); op.InTimeOrder {
 			result = l.timesOf(node.Input())
+		} else if op.WindowEnd == nil {
+			result = l.inOrderOf(node, op.Keys, result)
 		}
 	case *plan.Analytic:
 		result = l.analyticTimes(op, node)
@@ -204,6 +206,8 @@ func (l *lowering) analyticTimes(op *plan.Analytic, node *plan.Node) *times {
 	result := l.partitionTimes(node, op.Partition, &op.WindowEnd)
 	op.Lateness, op.InTimeOrder = l.Emit.Lateness, op.WindowEnd == nil && op.Reach().After != plan.NoLimit && l.putInTimeOrder(node, op.Keys)
 	switch {
+	case !op.InTimeOrder && op.WindowEnd == nil && op.Reach().After == 0:
+		return l.inOrderOf(node, op.Keys, result)
 	case !op.InTimeOrder:
 		return result
 	case op.Reach().After > 0:
@@ -212,13 +216,30 @@ func (l *lowering) analyticTimes(op *plan.Analytic, node *plan.Node) *times {
 	return l.timesOf(node.Input())
 }
 
-// putInTimeOrder has a node's rows wait for the watermark, if they are ordered by event time and the query waits anyway.
-func (l *lowering) putInTimeOrder(node *plan.Node, keys []plan.SortKey) bool {
-	if !l.Emit.Final || len(keys) == 0 || keys[0].Descending || keys[0].NullsFirst {
-		return false
+// inOrderOf adds to an operator's times the event time that orders its rows, if it has one.
+// A row then revises none that is earlier than itself, so the watermark holds for the revisions too.
+func (l *lowering) inOrderOf(node *plan.Node, keys []plan.SortKey, result *times) *times {
+	order, found := l.timeOrder(node, keys)
+	if !found || result.has(func(c timeColumn) bool { return c.value == order.value }) {
+		return result
+	}
+	order.sealed = false
+	return &times{result.isStalled, append(slices.Clip(result.columns), order)}
+}
+
+// timeOrder returns the watermarked column by which keys put a node's rows in ascending order.
+func (l *lowering) timeOrder(node *plan.Node, keys []plan.SortKey) (timeColumn, bool) {
+	if len(keys) == 0 || keys[0].Descending || keys[0].NullsFirst {
+		return timeColumn{}, false
 	}
 	order, found := l.timesOf(node.Input()).find(keys[0].Expr)
-	if found = found && order.watermarked; found {
+	return order, found && order.watermarked
+}
+
+// putInTimeOrder has a node's rows wait for the watermark, if they are ordered by event time and the query waits anyway.
+func (l *lowering) putInTimeOrder(node *plan.Node, keys []plan.SortKey) bool {
+	order, found := l.timeOrder(node, keys)
+	if found = found && l.Emit.Final; found {
 		node.Inputs[0] = l.hold(node.Input(), order, onTime)
 	}
 	return found

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"maps"
 	"reflect"
 
 	"github.com/flowsql/flowsql/vector/expr"
@@ -10,6 +11,7 @@ import (
 // stand beside it. It also returns the copies of the given columns. Subplans stay shared.
 func Clone(columns *Columns, root *Node, of []expr.Column) (*Node, []expr.Column) {
 	c := cloner{columns: columns, free: expr.SetOf(root.FreeColumns()), fresh: map[expr.ColumnID]expr.Column{}}
+	maps.Copy(c.free, root.WorkTables())
 	copies := make([]expr.Column, len(of))
 	for i, column := range of {
 		copies[i] = c.column(column)

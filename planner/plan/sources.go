@@ -118,7 +118,10 @@ func (w *WorkTable) output([]*Node) []expr.Column { return w.Columns }
 func (*WorkTable) expressions(Visitor)            {}
 
 // ReadsWorkTable reports whether the plan reads the WorkTable of a Recursive that lies outside it.
-func (n *Node) ReadsWorkTable() bool {
+func (n *Node) ReadsWorkTable() bool { return len(n.WorkTables()) > 0 }
+
+// WorkTables returns the Of of each WorkTable whose Recursive lies outside the plan.
+func (n *Node) WorkTables() expr.ColumnSet {
 	open := expr.ColumnSet{}
 	n.Walk(func(node *Node) {
 		switch op := node.Op.(type) {
@@ -128,5 +131,5 @@ func (n *Node) ReadsWorkTable() bool {
 			delete(open, op.Columns[0].ID)
 		}
 	})
-	return len(open) > 0
+	return open
 }

@@ -17,6 +17,13 @@ type domain struct {
 	reads []expr.Column
 	// rows returns a new reader of the domain, with its column for each of reads.
 	rows func() (*plan.Node, []expr.Column)
+	// recursions is the first column of each Recursive that carries the values from round to round.
+	recursions []expr.ColumnID
+}
+
+// needsValues reports whether a plan's rows differ from one value of the domain to another.
+func (d *domain) needsValues(node *plan.Node) bool {
+	return d.isCorrelated(node) || slices.ContainsFunc(d.recursions, func(id expr.ColumnID) bool { return node.WorkTables()[id] })
 }
 
 func (d *dependentJoin) joinOverDomain(join plan.Join, right *plan.Node) *plan.Node {
@@ -63,7 +70,7 @@ func sameValues(a, b []expr.Column) []*expr.Expr {
 
 // push returns the rows of node for every value of the domain, and the columns that hold that value.
 func (d *domain) push(node *plan.Node) (*plan.Node, []expr.Column) {
-	if !d.isCorrelated(node) {
+	if !d.needsValues(node) {
 		rows, values := d.rows()
 		return plan.NewJoin(plan.InnerJoin, rows, node), values
 	}
@@ -71,12 +78,16 @@ func (d *domain) push(node *plan.Node) (*plan.Node, []expr.Column) {
 	case *plan.Join:
 		return d.pushThroughJoin(op, node)
 	case *plan.Flatten:
-		return d.pushThroughFlatten(op, node)
+		return d.pushThroughUnion(node, &op.Columns, op.Sources)
 	case *plan.Limit:
 		node.Op = &plan.TopN{Count: op.Count, Offset: op.Offset}
 	case *plan.Recursive:
-		d.err = sqlerr.Unsupported("a recursive query that reads the columns of an outer query")
-		return d.rows()
+		d.recursions = append(d.recursions, op.Columns[0].ID)
+		return d.pushThroughUnion(node, &op.Columns, op.Sources[:])
+	case *plan.WorkTable:
+		values := d.Columns.Renew(d.reads)
+		op.Columns = slices.Concat(op.Columns, values)
+		return node, values
 	}
 	var values []expr.Column
 	node.Inputs[0], values = d.push(node.Input())
@@ -120,8 +131,8 @@ func (d *domain) groupByValues(op *plan.GroupByKey, node *plan.Node, values []ex
 
 func (d *domain) pushThroughJoin(op *plan.Join, node *plan.Node) (*plan.Node, []expr.Column) {
 	var values, others []expr.Column
-	needsBoth := op.Kind == plan.FullJoin || d.isCorrelated(node.Inputs[1])
-	if op.Kind == plan.InnerJoin && op.IsPlain() && needsBoth && !d.isCorrelated(node.Inputs[0]) {
+	needsBoth := op.Kind == plan.FullJoin || d.needsValues(node.Inputs[1])
+	if op.Kind == plan.InnerJoin && op.IsPlain() && needsBoth && !d.needsValues(node.Inputs[0]) {
 		node.Inputs[0], node.Inputs[1], needsBoth = node.Inputs[1], node.Inputs[0], false
 	}
 	node.Inputs[0], values = d.push(node.Inputs[0])
@@ -141,16 +152,17 @@ func (d *domain) pushThroughJoin(op *plan.Join, node *plan.Node) (*plan.Node, []
 	return node, values
 }
 
-func (d *domain) pushThroughFlatten(op *plan.Flatten, node *plan.Node) (*plan.Node, []expr.Column) {
-	for i, sources := range op.Sources {
+// pushThroughUnion serves an operator each of whose inputs gives a source for each of its columns.
+func (d *domain) pushThroughUnion(node *plan.Node, columns *[]expr.Column, allSources [][]*expr.Expr) (*plan.Node, []expr.Column) {
+	for i, sources := range allSources {
 		var values []expr.Column
 		node.Inputs[i], values = d.push(node.Inputs[i])
 		for j, source := range sources {
 			sources[j] = source.Substitute(d.substitution(values))
 		}
-		op.Sources[i] = slices.Concat(sources, expr.Refs(values))
+		allSources[i] = slices.Concat(sources, expr.Refs(values))
 	}
 	values := d.Columns.Renew(d.reads)
-	op.Columns = slices.Concat(op.Columns, values)
+	*columns = slices.Concat(*columns, values)
 	return node, values
 }

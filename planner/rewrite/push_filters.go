@@ -5,6 +5,7 @@ import (
 
 	"github.com/flowsql/flowsql/planner/plan"
 	"github.com/flowsql/flowsql/vector/expr"
+	"github.com/flowsql/flowsql/vector/function"
 	"github.com/flowsql/flowsql/window"
 )
 
@@ -13,6 +14,9 @@ import (
 func (env *Env) pushFilters(node *plan.Node, conditions []*expr.Expr) *plan.Node {
 	if !env.Continuous && slices.ContainsFunc(conditions, func(e *expr.Expr) bool { return e.IsBool(false) }) && !node.ReadsWorkTable() {
 		return plan.NoRows(node.Output())
+	}
+	if timed, rest := split(conditions, readsClock); env.Continuous && len(timed) > 0 && keepsTime(node) {
+		return plan.Where(env.pushFilters(node, rest), timed...)
 	}
 	switch op := node.Op.(type) {
 	case *plan.Filter:
@@ -61,6 +65,17 @@ func (env *Env) pushFilters(node *plan.Node, conditions []*expr.Expr) *plan.Node
 		}
 	}
 	return plan.Where(env.pushIntoInputs(node), conditions...)
+}
+
+func readsClock(e *expr.Expr) bool { return e.Volatility() == function.ReadsClock }
+
+// keepsTime reports whether an operator may stop revising its rows as the watermark moves, and so could miss one that the clock withdraws.
+func keepsTime(node *plan.Node) bool {
+	switch node.Op.(type) {
+	case *plan.GroupByKey, *plan.Join, *plan.TopN, *plan.Analytic, *plan.WindowInto:
+		return true
+	}
+	return false
 }
 
 func (env *Env) pushIntoInputs(node *plan.Node) *plan.Node {

@@ -5,7 +5,6 @@ import (
 
 	"github.com/flowsql/flowsql/planner/plan"
 	"github.com/flowsql/flowsql/vector/expr"
-	"github.com/flowsql/flowsql/vector/function"
 )
 
 // pushIntoJoin is pushFilters for a join, whose kind the conditions may also simplify.
@@ -23,6 +22,10 @@ func (env *Env) pushIntoJoin(op *plan.Join, node *plan.Node, conditions []*expr.
 		own, conditions = append(own, conditions...), nil
 		own = append(own, implied(own, sides)...)
 	}
+	if op.Kind == plan.InnerJoin && env.Continuous {
+		timed, rest := split(own, readsClock)
+		own, fixed = rest, append(timed, fixed...)
+	}
 	if op.Kind != plan.FullJoin {
 		below[0], conditions = split(conditions, sides[0].Covers)
 		if op.Kind == plan.InnerJoin || op.Kind == plan.SemiJoin {
@@ -33,7 +36,7 @@ func (env *Env) pushIntoJoin(op *plan.Join, node *plan.Node, conditions []*expr.
 	}
 	if op.Kind == plan.InnerJoin {
 		// Conditions of these kinds are for operators of their own, and need not stop a join from moving.
-		timed, rest := split(own, func(e *expr.Expr) bool { return e.Volatility() == function.ReadsClock })
+		timed, rest := split(own, readsClock)
 		own, fixed, conditions = rest, nil, slices.Concat(conditions, timed, fixed)
 	}
 	op.SetConditions(append(own, fixed...))
