@@ -30,7 +30,7 @@ func (r *rejectedRows) add(queryID int64, query string, at int64, rejected exec.
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	for _, row := range rejected.Sample {
-		r.rows = append(r.rows, rejectedRow{row, queryID, query, at, rejected.IsLate})
+		r.rows = append(r.rows, rejectedRow{row, queryID, query, at, rejected.Reason != exec.BadRow})
 	}
 	r.rows = r.rows[max(len(r.rows)-keptRejections, 0):]
 }
@@ -43,8 +43,8 @@ func (r *rejectedRows) all() []rejectedRow {
 
 // rejectCounts is the rows that one query has left out.
 type rejectCounts struct {
-	mutex       sync.Mutex
-	late, aside rejectCount
+	mutex    sync.Mutex
+	byReason [exec.LateRevision + 1]rejectCount
 }
 
 type rejectCount struct {
@@ -56,10 +56,7 @@ func (q *query) reject(rejected exec.Rejected) {
 	q.engine.rejected.add(q.id, q.name(), q.clock.now(), rejected)
 	q.rejects.mutex.Lock()
 	defer q.rejects.mutex.Unlock()
-	count := &q.rejects.aside
-	if rejected.IsLate {
-		count = &q.rejects.late
-	}
+	count := &q.rejects.byReason[rejected.Reason]
 	count.total, count.unreported = count.total+int64(rejected.Rows), count.unreported+int64(rejected.Rows)
 	count.last = rejected.Sample[len(rejected.Sample)-1].Cause
 }
@@ -75,17 +72,21 @@ func (q *query) name() string {
 func (r *rejectCounts) totals() (late, aside int64) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	return r.late.total, r.aside.total
+	return r.byReason[exec.LateRow].total, r.byReason[exec.BadRow].total
 }
 
 // report gives a notice of the rows left out since the last.
 func (r *rejectCounts) report(notice func(*Error)) {
 	r.mutex.Lock()
-	late, aside := r.late, r.aside
-	r.late.unreported, r.aside.unreported = 0, 0
+	counts := r.byReason
+	for i := range r.byReason {
+		r.byReason[i].unreported = 0
+	}
 	r.mutex.Unlock()
-	late.report(notice, "came too late and", "ALLOWED LATENESS or a longer watermark delay would take such rows. flowsql.rejected_rows has the most recent.")
-	aside.report(notice, "could not be used and", "flowsql.rejected_rows has the most recent.")
+	const see = "flowsql.rejected_rows has the most recent."
+	counts[exec.LateRow].report(notice, "came too late and", "ALLOWED LATENESS or a longer watermark delay would take such rows. "+see)
+	counts[exec.LateRevision].report(notice, "changed too late and", "A closed window is not revised. ALLOWED LATENESS keeps it open longer. "+see)
+	counts[exec.BadRow].report(notice, "could not be used and", see)
 }
 
 func (c rejectCount) report(notice func(*Error), why, hint string) {

@@ -48,9 +48,19 @@ type Env struct {
 // Rejected is some rows that were left out for one reason.
 type Rejected struct {
 	Rows   int
-	IsLate bool
+	Reason Reason
 	Sample []connector.Rejection // The last few of them.
 }
+
+// Reason says why rows were left out.
+type Reason uint8
+
+// The reasons.
+const (
+	BadRow Reason = iota
+	LateRow
+	LateRevision // An operator below changed a row whose window had closed.
+)
 
 // State says what a flow can do next.
 type State uint8

@@ -11,11 +11,11 @@ import (
 const sampleSize = 20
 
 // rejectRows reports that some of a batch's rows are left out. They are shown with the columns that the query reads.
-func (f *Flow) rejectRows(batch *vector.Batch, rows []uint32, isLate bool, cause func(row uint32) *sqlerr.Error) {
+func (f *Flow) rejectRows(batch *vector.Batch, rows []uint32, reason Reason, cause func(row uint32) *sqlerr.Error) {
 	if len(rows) == 0 {
 		return
 	}
-	rejected := Rejected{Rows: len(rows), IsLate: isLate}
+	rejected := Rejected{Rows: len(rows), Reason: reason}
 	fields := make([]vector.Field, len(batch.Columns))
 	for i, column := range batch.Columns {
 		fields[i].Type = column.Type()
@@ -40,7 +40,7 @@ func (f *Flow) skippingErrors(in *vector.Batch, first int, try func(part *vector
 		return err
 	case in.Rows == 1:
 		if in.Weight(0) > 0 {
-			f.rejectRows(in, []uint32{0}, false, func(uint32) *sqlerr.Error { return sqlerr.From(err) })
+			f.rejectRows(in, []uint32{0}, BadRow, func(uint32) *sqlerr.Error { return sqlerr.From(err) })
 		}
 		return nil
 	}

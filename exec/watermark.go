@@ -84,7 +84,7 @@ func (s *source) withoutFuture(batch *vector.Batch, limit int64) *vector.Batch {
 			kept = append(kept, uint32(i))
 		}
 	}
-	s.rejectRows(batch, future, false, func(row uint32) *sqlerr.Error {
+	s.rejectRows(batch, future, BadRow, func(row uint32) *sqlerr.Error {
 		return sqlerr.New(sqlerr.DatetimeFieldOverflow, "event time %s is further ahead of the clock than max_future", s.timeText(column, vector.At[int64](column, int(row)))).
 			In("%s", s.relation.Name)
 	})

@@ -83,21 +83,34 @@ func (w *windowInto) apply(_ int, in *vector.Batch, emit emitter) error {
 			}
 		}
 	}
-	// A row that was in time by its own mark is not late: a join is revising it after its window has closed.
-	w.late = slices.DeleteFunc(w.late, func(row uint32) bool {
-		return in.Weight(int(row)) < 0 || marks != nil && marks[row] != plan.NoMark && !w.isLate(vector.At[int64](column, int(row)), marks[row])
-	})
 	if len(w.late) > 0 {
-		shown := in
-		if w.mark >= 0 {
-			shown = &vector.Batch{Columns: slices.Delete(slices.Clone(in.Columns), w.mark, w.mark+1), Rows: in.Rows}
-		}
-		w.rejectRows(shown, w.late, true, func(row uint32) *sqlerr.Error {
-			return sqlerr.New(sqlerr.Warning, "a row with event time %s came too late: the watermark was %s",
-				w.timeText(column, vector.At[int64](column, int(row))), w.timeText(column, judge(row))).In("%s", w.streams)
-		})
+		w.reportLate(in, marks, judge)
 	}
 	return w.flush(in, emit)
+}
+
+func (w *windowInto) reportLate(in *vector.Batch, marks []int64, judge func(row uint32) int64) {
+	column, shown := in.Columns[w.eventTime], in
+	if w.mark >= 0 {
+		shown = &vector.Batch{Columns: slices.Delete(slices.Clone(in.Columns), w.mark, w.mark+1), Rows: in.Rows}
+	}
+	// A row that was in time by its own mark is not late: a join is revising it after its window has closed.
+	var rows, revisions []uint32
+	for _, row := range w.late {
+		if in.Weight(int(row)) < 0 || marks != nil && marks[row] != plan.NoMark && !w.isLate(vector.At[int64](column, int(row)), marks[row]) {
+			revisions = append(revisions, row)
+		} else {
+			rows = append(rows, row)
+		}
+	}
+	cause := func(what string) func(uint32) *sqlerr.Error {
+		return func(row uint32) *sqlerr.Error {
+			return sqlerr.New(sqlerr.Warning, "%s with event time %s came too late: the watermark was %s", what,
+				w.timeText(column, vector.At[int64](column, int(row))), w.timeText(column, judge(row))).In("%s", w.streams)
+		}
+	}
+	w.rejectRows(shown, revisions, LateRevision, cause("a change to a row"))
+	w.rejectRows(shown, rows, LateRow, cause("a row"))
 }
 
 func (w *windowInto) windowsAt(t int64) []window.Window {

@@ -145,10 +145,14 @@ func (l *lowering) flattenTimes(op *plan.Flatten, node *plan.Node) *times {
 			switch {
 			case !input.Streams && node.Streams:
 				sealed = sealed && !input.Unbounded
-			case !found, common.value != nil && (!c.isLike(common) || c.watermarked != common.watermarked):
+			case !found, common.value != nil && c.watermarked != common.watermarked:
 				agree = false
-			default:
+			case common.value == nil || c.isLike(common):
 				common, sealed = c, sealed && c.sealed
+			default:
+				// Event times of different kinds still make a plain one.
+				agree, sealed = agree && c.isEventTime && common.isEventTime, false
+				common.family, common.toEnd, common.offset = 0, window.Length{Micros: 1}, 0
 			}
 		}
 		if !agree || common.value == nil {
