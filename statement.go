@@ -164,6 +164,10 @@ func (c *Conn) session(ctx context.Context, params *bind.Params) *command.Sessio
 		Query: func(query *bind.Bound, emit func(*vector.Batch) error) error {
 			return c.runBatch(ctx, env, query, emit)
 		},
+		HasFailed: func(relation *catalog.Relation) bool {
+			v := c.engine.viewOf(relation.Storage)
+			return v != nil && v.failure.Load() != nil
+		},
 		CheckView: func(view *catalog.Relation) (*catalog.Watermark, error) {
 			root, watermark, err := planner.View(env, view)
 			if err == nil {

@@ -215,7 +215,7 @@ func (v *view) fail() {
 	v.timer.Store(window.MaxTime)
 	cause := sqlerr.From(v.err)
 	v.failure.Store(sqlerr.New(cause.Code, "materialized view %q has failed: %s", v.name(), cause.Message).
-		WithHint("Replace it with CREATE OR REPLACE MATERIALIZED VIEW. WITH (on_error = 'skip') sets such rows aside."))
+		WithHint("Remove the cause and REFRESH it, or use CREATE OR REPLACE MATERIALIZED VIEW. WITH (on_error = 'skip') sets such rows aside."))
 	for _, q := range v.engine.runningQueries() {
 		signal(q.wake)
 	}

@@ -25,6 +25,8 @@ type Session struct {
 	// CheckView refuses a materialized view that cannot be kept current, and returns its watermark, if it has one.
 	// The engine fills and maintains each materialized view whose Storage is new when the transaction commits.
 	CheckView func(view *catalog.Relation) (*catalog.Watermark, error)
+	// HasFailed, unless it is nil, reports whether a materialized view's query has stopped at an error.
+	HasFailed func(view *catalog.Relation) bool
 	// CopyIn starts the client's data for COPY FROM STDIN.
 	CopyIn func(columns int) (io.Reader, error)
 	// Notice tells the client something. Its code is 00000 for a notice, and any other for a warning.

@@ -195,7 +195,7 @@ func readersOf(cat *catalog.Catalog, of *catalog.Relation) (readers []*catalog.R
 	return readers
 }
 
-// refresh reads a materialized view's files again. One that reads only stored relations is current already.
+// refresh reads a materialized view's files again, or restarts one that has failed. Any other is current already.
 func (s *Session) refresh(c *ast.Refresh) error {
 	if c.NoData {
 		return errNoData
@@ -213,7 +213,7 @@ func (s *Session) refresh(c *ast.Refresh) error {
 		read, isRead := node.Op.(*plan.Read)
 		readsOutside = readsOutside || isRead && read.Relation.Storage == 0
 	})
-	if !readsOutside {
+	if !readsOutside && (s.HasFailed == nil || !s.HasFailed(view)) {
 		return nil
 	}
 	if !slices.EqualFunc(query.Fields(), view.Columns, func(f vector.Field, c catalog.Column) bool { return f.Type.Equal(c.Type) }) {
