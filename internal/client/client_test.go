@@ -204,6 +204,23 @@ func TestContinuousQueryIsStopped(t *testing.T) {
 	})
 }
 
+func TestFetchIsAsContinuousAsItsCursor(t *testing.T) {
+	onBoth(t, func(s *session) {
+		for _, step := range []struct {
+			text string
+			want bool
+		}{
+			{"CREATE STREAM s (a int); DECLARE c CURSOR FOR SELECT a FROM s EMIT CHANGES; FETCH ALL FROM c", true},
+			{"FETCH ALL FROM c", true},
+			{"CLOSE c; DECLARE c CURSOR FOR SELECT a FROM s; FETCH ALL FROM c", false},
+		} {
+			if err := s.run(step.text); err != nil || s.header.Continuous != step.want {
+				s.Errorf("%s: got %+v and %v", step.text, s.header, err)
+			}
+		}
+	})
+}
+
 func TestBadURL(t *testing.T) {
 	if _, err := client.Dial(t.Context(), "postgres://[", client.Options{}); !sqlerr.Is(err, sqlerr.InvalidParameterValue) {
 		t.Errorf("got %v", err)

@@ -62,6 +62,9 @@ func (x *exchange) run() error {
 			}
 		case *pgproto3.CommandComplete:
 			x.deliver()
+			if string(m.CommandTag) == "DECLARE CURSOR" {
+				x.noteCursor()
+			}
 			x.completed++
 			x.tell(func() error { return x.to.End(string(m.CommandTag)) })
 		case *pgproto3.NoticeResponse:
@@ -103,17 +106,33 @@ func (x *exchange) start(description *pgproto3.RowDescription) {
 	x.tell(func() error { return x.to.Start(header) })
 }
 
-// isContinuous looks for EMIT in the current statement, since the protocol has no word for it.
+// isContinuous looks for EMIT in the current statement or its cursor, since the protocol has no word for it.
 func (x *exchange) isContinuous() bool {
-	if !strings.Contains(strings.ToLower(x.text), "emit") {
+	if text := strings.ToLower(x.text); !strings.Contains(text, "emit") && !strings.Contains(text, "fetch") {
 		return false
 	}
+	switch statement := x.current().(type) {
+	case *ast.Query:
+		return statement.Emit != nil
+	case *ast.Fetch:
+		return x.continuous[statement.Cursor]
+	}
+	return false
+}
+
+func (x *exchange) noteCursor() {
+	if declared, ok := x.current().(*ast.Declare); ok {
+		x.continuous[declared.Name] = declared.Query.Emit != nil
+	}
+}
+
+// current returns the statement that is being answered, or nil if only the server can parse it.
+func (x *exchange) current() ast.Statement {
 	statements, err := sql.Parse(x.text)
 	if err != nil || x.completed >= len(statements) {
-		return false
+		return nil
 	}
-	query, ok := statements[x.completed].(*ast.Query)
-	return ok && query.Emit != nil
+	return statements[x.completed]
 }
 
 func (x *exchange) addRow(values [][]byte) {

@@ -27,6 +27,8 @@ type remote struct {
 	conn    *pgconn.PgConn
 	options Options
 	lost    bool
+	// continuous says of each cursor that has been declared whether its query has EMIT.
+	continuous map[string]bool
 }
 
 // Dial connects to a FlowSQL or PostgreSQL server, given a URL or libpq's keywords.
@@ -48,7 +50,7 @@ func Dial(ctx context.Context, url string, options Options) (Conn, error) {
 	if err != nil {
 		return nil, connectionError(err)
 	}
-	return &remote{conn: conn, options: options}, nil
+	return &remote{conn: conn, options: options, continuous: map[string]bool{}}, nil
 }
 
 func (r *remote) Run(ctx context.Context, text string, to Receiver) error {
