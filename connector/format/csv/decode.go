@@ -180,7 +180,7 @@ func (d *decoder) checkCount(r *record) error {
 		err = malformed("missing data for column %q", d.targets[count].name)
 	}
 	if d.flavor == tableCSV {
-		err = err.WithDetail("The row has %d fields, not %d.", count, len(d.targets)).
+		err = err.WithDetail("The number of fields is %d, not %d.", count, len(d.targets)).
 			WithHint("A value with %q in it needs quotes. To set such rows aside, use on_error = 'skip'.", d.delimiter)
 	}
 	return err

@@ -92,12 +92,16 @@ func (r *tableReader) samples(head []byte, final bool) []*sample {
 	return samples
 }
 
-// isSpaced reports whether a space follows every delimiter, as in a file that was typed.
+// isSpaced reports whether a space follows every delimiter, as in a file that was typed. Quoted fields say nothing.
 func (s *sample) isSpaced() bool {
 	spaced := 0
 	for _, r := range s.records {
 		for i := 1; i < len(r.fields); i++ {
-			if value := r.value(i); r.fields[i].quoted || len(value) > 0 && value[0] != ' ' {
+			value := r.value(i)
+			if r.fields[i].quoted {
+				continue
+			}
+			if len(value) > 0 && value[0] != ' ' {
 				// A comma inside what will turn out to be quotes says nothing.
 				if bytes.IndexByte(r.values[:r.fields[i].start], s.quote) < 0 {
 					return false

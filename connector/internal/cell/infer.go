@@ -3,6 +3,7 @@ package cell
 import (
 	"bytes"
 	"cmp"
+	"regexp"
 
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
@@ -87,12 +88,9 @@ func fits(kind vector.Kind, text []byte) bool {
 	case vector.Int8, vector.Float8:
 		return fitsNumber(kind, text)
 	}
-	year, rest := cutDigits(text)
-	for range 2 {
-		if len(year) != 4 || len(rest) < 2 || rest[0] != '-' && rest[0] != '/' || !isDigit(rest[1]) {
-			return false
-		}
-		_, rest = cutDigits(rest[1:])
+	rest, found := cutDate(text)
+	if !found {
+		return false
 	}
 	if len(rest) == 0 || kind == vector.Date {
 		return len(rest) == 0 && kind != vector.TimestampTZ
@@ -105,6 +103,28 @@ func fits(kind vector.Kind, text []byte) bool {
 		zone = zone[2:]
 	}
 	return (rest[0] == ' ' || rest[0] == 'T') && bytes.IndexByte(rest, ':') > 0 && (len(zone) > 0) == (kind == vector.TimestampTZ)
+}
+
+// namedMonthDate matches 15 Jan 2024, 15-Jan-2024 and January 15, 2024.
+var namedMonthDate = func() *regexp.Regexp {
+	const month = `(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*`
+	return regexp.MustCompile(`(?i)^(\d\d?[ -]` + month + `[ -]|` + month + ` \d\d?,? )\d{4}`)
+}()
+
+// cutDate returns what follows a date that has its year first or names its month, and so has one reading.
+func cutDate(text []byte) (rest []byte, found bool) {
+	year, rest := cutDigits(text)
+	if len(year) != 4 {
+		date := namedMonthDate.Find(text)
+		return text[len(date):], date != nil
+	}
+	for range 2 {
+		if len(rest) < 2 || rest[0] != '-' && rest[0] != '/' || !isDigit(rest[1]) {
+			return nil, false
+		}
+		_, rest = cutDigits(rest[1:])
+	}
+	return rest, true
 }
 
 func fitsNumber(kind vector.Kind, text []byte) bool {
