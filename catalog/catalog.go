@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flowsql/flowsql/connector/format"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/sql/ast"
 	"github.com/flowsql/flowsql/storage"
@@ -107,8 +108,11 @@ func (c *Catalog) Resolve(name ast.Name) (*Relation, error) {
 			visible = append(visible, relation.Name)
 		}
 	}
-	return nil, sqlerr.New(sqlerr.UndefinedTable, "relation %q does not exist", name.String()).
-		Suggest(name.Name, visible).At(name.Position())
+	err := sqlerr.New(sqlerr.UndefinedTable, "relation %q does not exist", name.String()).At(name.Position())
+	if written := name.String(); format.IsFileName(written) {
+		return nil, err.WithHint("To read a file in FROM, put its path in single quotes: '%s'.", written)
+	}
+	return nil, err.Suggest(name.Name, visible)
 }
 
 func (c *Catalog) schemasFor(name ast.Name) []string {

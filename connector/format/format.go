@@ -70,6 +70,9 @@ var compressedExtensions = []string{".gz", ".zst", ".bz2", ".xz", ".lz4", ".zip"
 
 func extensionOf(path string) string { return strings.ToLower(filepath.Ext(path)) }
 
+// IsFileName reports whether a name ends in the extension of a format.
+func IsFileName(name string) bool { return extensions[extensionOf(name)] != "" }
+
 // ForPath returns the options of a COPY to or from a file, with the format that the file's
 // extension implies if they name none. It leaves the given map as it is.
 func ForPath(path string, options map[string]string) (map[string]string, error) {
