@@ -39,6 +39,7 @@ func (e *Engine) systemRelations() []*catalog.Relation {
 		"idle bool, holds_back bool", e.listWatermarks)
 	define("rejected_rows", "query_id int8, query text, rejected_at timestamptz, late bool, sqlstate text, cause text, "+
 		"place text, row_text text", e.listRejectedRows)
+	define("functions", "name text, signature text, kind text, category text, description text", listFunctions)
 	return relations
 }
 

@@ -73,6 +73,26 @@ func TestContinuousQueryOverAFileEnds(t *testing.T) {
 	})
 }
 
+func TestListingFunctions(t *testing.T) {
+	dir := t.TempDir()
+	onBoth(t, dir, func(t *testing.T, flags ...string) {
+		for pattern, want := range map[string]string{
+			"CHAR*_LENGTH": "2\n", "a?s;": "1\n", "a_s": "0\n", `"?"`: "1\n", "%": "1\n", "to_char": "2\n", `it's\`: "0\n",
+		} {
+			run(t, dir, "", append(flags, "--format", "null", "-c", `\df `+pattern)...).expect(t, outcome{stdout: want})
+		}
+		all := run(t, dir, "", append(flags, "--format", "csv", "-c", `\df`)...)
+		if !strings.HasPrefix(all.stdout, "name,signatures,kind,description\n") || !strings.Contains(all.stdout, "\nrank,rank() → bigint,window,") {
+			t.Errorf("got %.200s%s", all.stdout, all.stderr)
+		}
+		run(t, dir, "", append(flags, "-c", `\df a b`)...).expectRefusal(t, "at most one pattern")
+	})
+}
+
+func TestUnquotedFileNameGetsAHint(t *testing.T) {
+	run(t, t.TempDir(), "SELECT * FROM trips.csv").expectRefusal(t, "in single quotes: 'trips.csv'")
+}
+
 func TestQuitEndsAScript(t *testing.T) {
 	run(t, t.TempDir(), "SELECT 1;\n\\q\nSELECT 2;", "--format", "null", "-f", "-", "-c", "SELECT 3").expect(t, outcome{stdout: "1\n"})
 }

@@ -84,6 +84,7 @@ func TestREPL(t *testing.T) {
 		term.enter(`\.`, "COPY 1\n", "flowsql=> ")
 
 		term.enter(`\?`, `\q`, "flowsql=> ")
+		term.enter(`\df uppe?`, "upper(text) → text", "flowsql=> ")
 		term.enter(`\nope`, `\nope is not supported`, "flowsql=> ")
 		term.enter(`\timing`, "Timing is on.", "flowsql=> ")
 		term.enter("TABLE t;", " 5\n(1 row)\n\nTime: ", "flowsql=> ")
@@ -99,6 +100,13 @@ func TestCtrlCStopsOnlyTheQuery(t *testing.T) {
 		term.enter("CREATE STREAM s (a int); INSERT INTO s VALUES (7);", "INSERT 0 1", "flowsql=> ")
 		term.submit("SELECT a FROM s EMIT CHANGES; DROP STREAM s;")
 		term.await("Ctrl-C stops the query")
+		term.await(" +  | 7")
+		term.press(ctrlC)
+		term.await("(SQLSTATE 57014)")
+		term.await("flowsql=> ")
+
+		term.enter("DECLARE c CURSOR FOR SELECT a FROM s EMIT CHANGES;", "DECLARE CURSOR", "flowsql=> ")
+		term.submit("FETCH 2 FROM c;")
 		term.await(" +  | 7")
 		term.press(ctrlC)
 		term.await("(SQLSTATE 57014)")

@@ -80,13 +80,15 @@ func (r *repl) step(ctx context.Context) error {
 	case err != nil:
 		return err
 	}
+	ctx, release := signal.NotifyContext(ctx, os.Interrupt)
+	defer release()
 	trimmed := strings.TrimSpace(line)
 	if command, ok := plainWords[strings.ToLower(strings.TrimSuffix(trimmed, ";"))]; ok && r.pending.isEmpty() {
 		line = command
 	}
 	if isCommand(line) && (r.pending.isEmpty() || trimmed == `\q`) {
 		r.remember(line)
-		return r.command(output.Source{Text: line})
+		return r.command(ctx, output.Source{Text: line})
 	}
 	r.entry = append(r.entry, line)
 	statements := r.pending.add(line+"\n", len(r.entry))
@@ -96,8 +98,6 @@ func (r *repl) step(ctx context.Context) error {
 	} else {
 		r.remember()
 	}
-	ctx, release := signal.NotifyContext(ctx, os.Interrupt)
-	defer release()
 	return r.runAll(ctx, statements)
 }
 

@@ -17,6 +17,8 @@ import (
 	"github.com/flowsql/flowsql/internal/client"
 	"github.com/flowsql/flowsql/internal/output"
 	"github.com/flowsql/flowsql/internal/sqlerr"
+	"github.com/flowsql/flowsql/sql"
+	"github.com/flowsql/flowsql/sql/ast"
 )
 
 var (
@@ -100,7 +102,7 @@ func (s *Shell) runScript(ctx context.Context, name string, lines, data *bufio.R
 			line = strings.TrimPrefix(line, "\ufeff")
 		}
 		if isCommand(line) && pending.isEmpty() {
-			err = s.command(output.Source{Name: name, Text: line, FirstLine: number})
+			err = s.command(ctx, output.Source{Name: name, Text: line, FirstLine: number})
 		} else {
 			err = s.runAll(ctx, pending.add(line, number))
 		}
@@ -122,7 +124,7 @@ func (s *Shell) runAll(ctx context.Context, statements []output.Source) error {
 
 func (s *Shell) run(ctx context.Context, statement output.Source) error {
 	start := time.Now()
-	err := s.conn.Run(ctx, statement.Text, receiver{s.printer, s})
+	err := s.conn.Run(ctx, statement.Text, receiver{s.printer, s, statement.Text})
 	if err != nil {
 		s.printer.Abandon()
 		if s.interactive && ctx.Err() != nil {
@@ -150,12 +152,23 @@ func (s *Shell) tell(format string, args ...any) { _, _ = fmt.Fprintf(s.stderr, 
 // receiver explains to a person why the prompt doesn't come back.
 type receiver struct {
 	*output.Printer
-	shell *Shell
+	shell     *Shell
+	statement string
 }
 
 func (r receiver) Start(header client.Header) error {
-	if header.Continuous && r.shell.interactive {
+	if header.Continuous && r.shell.interactive && !isFetchAll(r.statement) {
 		r.shell.tell("Rows appear as they are emitted. Ctrl-C stops the query.\n")
 	}
 	return r.Printer.Start(header)
+}
+
+// isFetchAll recognizes the one statement that reads a continuous query and doesn't wait.
+func isFetchAll(text string) bool {
+	statements, err := sql.Parse(text)
+	if err != nil || len(statements) != 1 {
+		return false
+	}
+	fetch, ok := statements[0].(*ast.Fetch)
+	return ok && fetch.All
 }
