@@ -20,7 +20,7 @@ import (
 )
 
 // errUnusual sends a column the way of Arrow arrays, which takes about three times as long.
-var errUnusual = errors.New("not a plain or dictionary column")
+var errUnusual = errors.New("not a flat column in a usual encoding")
 
 // readFlat reads a column that is not nested, or returns errUnusual.
 func (f *footer) readFlat(group rowGroup, column columnar.Column) (values columnar.Values, err error) {
@@ -43,7 +43,7 @@ func (f *footer) readFlat(group rowGroup, column columnar.Column) (values column
 		return values, errUnusual
 	}
 	strings := plainStrings{isText: column.Read.Kind == vector.Text}
-	views, valid, err := decodePages(source, strings.decode)
+	views, valid, err := decodePages(source, strings.decode, nil)
 	if err != nil {
 		return values, err
 	}
@@ -74,7 +74,11 @@ func fixedType(leaf *schema.Column, stored arrow.DataType) arrow.DataType {
 }
 
 func readFixed[T int32 | int64](source chunk, t arrow.DataType, plain plainDecoder[T]) (columnar.Values, error) {
-	values, valid, err := decodePages(source, plain)
+	var delta plainDecoder[T]
+	if physical := source.footer.meta.Schema.Column(source.leaf).PhysicalType(); physical == parquet.Types.Int32 || physical == parquet.Types.Int64 {
+		delta = decodeDeltas[T]
+	}
+	values, valid, err := decodePages(source, plain, delta)
 	if err != nil {
 		return columnar.Values{}, err
 	}

@@ -24,6 +24,7 @@ type chunk struct {
 // pageDecoder gathers the values of a chunk.
 type pageDecoder[T any] struct {
 	plain      plainDecoder[T]
+	delta      plainDecoder[T] // Nil unless the column holds integers.
 	optional   bool
 	dictionary []T
 	values     []T
@@ -31,7 +32,7 @@ type pageDecoder[T any] struct {
 	rows       int // How many are done.
 }
 
-func decodePages[T any](source chunk, plain plainDecoder[T]) ([]T, vector.Bitmap, error) {
+func decodePages[T any](source chunk, plain, delta plainDecoder[T]) ([]T, vector.Bitmap, error) {
 	reader, err := source.footer.open(recycler{})
 	if err != nil {
 		return nil, nil, err
@@ -42,7 +43,7 @@ func decodePages[T any](source chunk, plain plainDecoder[T]) ([]T, vector.Bitmap
 	}
 	defer func() { _ = pages.Close() }() // It only gives memory back.
 	d := &pageDecoder[T]{
-		plain: plain, values: make([]T, source.group.rows),
+		plain: plain, delta: delta, values: make([]T, source.group.rows),
 		optional: source.footer.meta.Schema.Column(source.leaf).MaxDefinitionLevel() > 0,
 	}
 	for pages.Next() {
@@ -100,6 +101,11 @@ func (d *pageDecoder[T]) addRows(count int, levels []byte, encoding parquet.Enco
 		err = d.plain(out[:present], data)
 	case parquet.Encodings.PlainDict, parquet.Encodings.RLEDict:
 		err = lookUp(out[:present], d.dictionary, data)
+	case parquet.Encodings.DeltaBinaryPacked:
+		if d.delta == nil {
+			return errUnusual
+		}
+		err = d.delta(out[:present], data)
 	default:
 		return errUnusual
 	}

@@ -2,7 +2,8 @@
 // columns in use are read, and none if its statistics show that no row of it is wanted.
 //
 // arrow-go reads the footer and the pages. The values of flat columns in the plain and dictionary
-// encodings are decoded here, straight into vectors; any other column comes through Arrow arrays.
+// encodings, and integers as deltas, are decoded here, straight into vectors; any other column comes
+// through Arrow arrays.
 //
 // A reader is immutable and safe for concurrent use. A writer belongs to one goroutine.
 package parquet
