@@ -98,9 +98,9 @@ func (r *reader) writeKeywordOperand() bool {
 		r.writeSubquery(&ast.Subquery{Pos: pos, Kind: ast.ExistsSubquery})
 		r.draft.Write(")")
 	case r.sees("row", "("):
-		start := r.draft.Here()
+		start, pos := r.draft.Here(), r.pos()
 		r.writeExplicitRow()
-		r.writeOverlaps(start)
+		r.writeOverlaps(start, pos)
 	default:
 		return false
 	}
@@ -161,7 +161,7 @@ func (r *reader) writeParenthesized() {
 	r.writeExpr()
 	if r.tok.Is(",") {
 		r.writeRestOfRow(start, pos)
-		r.writeOverlaps(start)
+		r.writeOverlaps(start, pos)
 		return
 	}
 	r.draft.NoteAt(start, "(", nil)
@@ -191,8 +191,9 @@ func (r *reader) writeExplicitRow() {
 }
 
 // writeOverlaps writes the OVERLAPS after a row, if it comes next.
-func (r *reader) writeOverlaps(start bridge.Mark) {
+func (r *reader) writeOverlaps(start bridge.Mark, row ast.Pos) {
 	pos := r.pos()
+	r.require(!r.tok.Is("overlaps") || !slices.Contains(r.restrictedTerms, row))
 	if !r.accept("overlaps") {
 		return
 	}

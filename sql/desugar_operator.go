@@ -122,6 +122,8 @@ func (c *chain) writeTerm() {
 	}
 	if c.context == restricted {
 		c.require(!c.tok.Is("default"))
+		c.restrictedTerms = append(c.restrictedTerms, c.pos())
+		defer func() { c.restrictedTerms = c.restrictedTerms[:len(c.restrictedTerms)-1] }()
 	}
 	c.writeOperand()
 }

@@ -29,6 +29,8 @@ type reader struct {
 	depth     int            // How many nests enclose the cursor.
 	height    int            // Of the tallest tree finished in the innermost nest.
 
+	restrictedTerms []ast.Pos // Where the open operands of restricted expressions start.
+
 	intoAt int              // The token at which a SELECT may have INTO, or -1.
 	into   *ast.CreateTable // What its INTO said.
 }

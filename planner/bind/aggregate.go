@@ -29,15 +29,12 @@ func (b *binder) aggregateCall(e *ast.Call, at place) *expr.Expr {
 	a.Name = call.Function.Name
 	checkAggregate(e, call, &a, written)
 
-	owner := b.aggregateOwner(a.Operands(), at.scope)
-	if owner == at.block && !at.aggregates || owner != at.block && !owner.takesAggregates {
-		refusef(e, sqlerr.GroupingError, "aggregate functions are not allowed in %s", at.clause)
-	}
+	owner := b.aggregateOwner(a.Operands(), "aggregate functions", e, at)
 	if i := slices.IndexFunc(owner.aggregates, a.SameCall); i >= 0 {
 		return owner.aggregates[i].Column.Ref()
 	}
 	a.Column = b.columns.New(a.Name, call.Result)
-	owner.aggregates = append(owner.aggregates, a)
+	owner.aggregates, b.aggregators[a.Column.ID] = append(owner.aggregates, a), owner
 	return a.Column.Ref()
 }
 
@@ -63,20 +60,31 @@ func checkAggregate(e *ast.Call, call *function.Call, a *plan.Aggregate, written
 	}
 }
 
-// aggregateOwner returns the block that computes an aggregate: the innermost one whose columns it reads.
-func (b *binder) aggregateOwner(operands []*expr.Expr, s *scope) *block {
-	reads := expr.ColumnSet{}.AddFrom(operands...)
-	if len(b.pending(operands...)) > 0 {
-		return s.block
-	}
-	for level := s; level != nil; level = level.outer {
+// aggregateOwner returns the block that computes an aggregate or GROUPING: the innermost one whose columns it reads.
+func (b *binder) aggregateOwner(operands []*expr.Expr, kind string, e *ast.Call, at place) *block {
+	reads := b.readsThroughSubqueries(operands...)
+	readsFrom := func(blocks map[expr.ColumnID]*block, wanted *block) bool {
 		for id := range reads {
-			if b.owners[id] == level.block {
-				return level.block
+			if blocks[id] == wanted {
+				return true
 			}
 		}
+		return false
 	}
-	return s.block
+	owner := at.block
+	for level := at.scope; level != nil; level = level.outer {
+		if readsFrom(b.aggregators, level.block) {
+			refusef(e, sqlerr.GroupingError, "aggregate function calls cannot be nested")
+		}
+		if readsFrom(b.owners, level.block) {
+			owner = level.block
+			break
+		}
+	}
+	if owner == at.block && !at.aggregates || owner != at.block && !owner.takesAggregates {
+		refusef(e, sqlerr.GroupingError, "%s are not allowed in %s", kind, at.clause)
+	}
+	return owner
 }
 
 // groupingCall is GROUPING(args), which has a bit set for each argument that a row is not grouped by.
@@ -86,20 +94,23 @@ type groupingCall struct {
 	at     ast.Node
 }
 
+var errGroupingArguments = sqlerr.New(sqlerr.GroupingError, "arguments to GROUPING must be grouping expressions of the associated query level")
+
 func (b *binder) groupingCall(e *ast.Call, at place) *expr.Expr {
-	if !at.aggregates {
-		refusef(e, sqlerr.GroupingError, "grouping operations are not allowed in %s", at.clause)
-	}
 	if len(e.Args) > 31 {
 		refusef(e, sqlerr.ProgramLimitExceeded, "GROUPING must have fewer than 32 arguments")
 	}
 	call := groupingCall{b.columns.New("grouping", vector.Int4.Type()), b.exprs(e.Args, place{scope: at.scope, clause: "GROUPING"}), e}
-	for _, other := range at.block.groupings {
+	owner := b.aggregateOwner(call.args, "grouping operations", e, at)
+	if owner != at.block && slices.ContainsFunc(call.args, func(arg *expr.Expr) bool { return arg.Op != expr.OpColumn }) {
+		refuse(e, errGroupingArguments)
+	}
+	for _, other := range owner.groupings {
 		if slices.EqualFunc(other.args, call.args, (*expr.Expr).Equal) {
 			return other.column.Ref()
 		}
 	}
-	at.block.groupings = append(at.block.groupings, call)
+	owner.groupings, b.aggregators[call.column.ID] = append(owner.groupings, call), owner
 	return call.column.Ref()
 }
 

@@ -105,15 +105,20 @@ type binder struct {
 	pinned  map[ast.Pos]*catalog.Use // Those of the view whose body is being bound.
 	views   []catalog.OID            // The views being expanded, outermost first.
 
-	subqueries []*subquery
-	owners     map[expr.ColumnID]*block // The query block whose FROM gives each column that was named.
-	windows    map[expr.ColumnID]*plan.WindowInto
+	subqueries    []*subquery
+	cteReads      []expr.Column            // The outer columns that the WITH clauses so far have read.
+	repeated      int                      // The number of calls that once has marked.
+	subqueryNames map[*ast.Subquery]string // The name of each scalar subquery's column.
+	owners        map[expr.ColumnID]*block // The query block whose FROM gives each column that was named.
+	aggregators   map[expr.ColumnID]*block // The query block that computes each aggregate and GROUPING.
+	windows       map[expr.ColumnID]*plan.WindowInto
 }
 
 func newBinder(env *Env) *binder {
 	return &binder{
 		Env: env, columns: &plan.Columns{}, uses: map[ast.Pos]*catalog.Use{},
-		owners: map[expr.ColumnID]*block{}, windows: map[expr.ColumnID]*plan.WindowInto{},
+		subqueryNames: map[*ast.Subquery]string{}, owners: map[expr.ColumnID]*block{},
+		aggregators: map[expr.ColumnID]*block{}, windows: map[expr.ColumnID]*plan.WindowInto{},
 	}
 }
 

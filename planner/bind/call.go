@@ -29,6 +29,7 @@ func (b *binder) call(e *ast.Call, at place) *expr.Expr {
 	case f != nil && f.Class == function.Analytic && e.WithinGroup:
 		refuse(e, sqlerr.Unsupported("the hypothetical-set aggregate %s", e.Name))
 	case f != nil && f.Class == function.Analytic:
+		b.arguments(e, at)
 		refusef(e, sqlerr.WrongObjectType, "window function %s requires an OVER clause", e.Name)
 	case f != nil && (e.Star || e.Distinct || e.Filter != nil || len(e.OrderBy) > 0):
 		refusef(e, sqlerr.WrongObjectType, "%s is not an aggregate function, so it takes no *, DISTINCT, ORDER BY or FILTER", e.Name)
@@ -50,12 +51,7 @@ func (b *binder) specialCall(e *ast.Call, at place) *expr.Expr {
 		args := b.unify(b.exprs(e.Args, at), "COALESCE", e)
 		return &expr.Expr{Op: expr.OpCoalesce, Type: args[0].Type, Args: args}
 	case "nullif":
-		equal := b.scalar("=", b.exprs(e.Args, at), e)
-		value := equal.Args[0]
-		if value.Op == expr.OpCast && value.Type.Kind.IsInteger() {
-			value = value.Args[0] // PostgreSQL compares integers of two sizes without a cast.
-		}
-		return expr.If(equal, expr.Null(value.Type), value)
+		return b.nullIf(e, at)
 	case "grouping":
 		return b.groupingCall(e, at)
 	case "pane_timing", "pane_index":
@@ -71,6 +67,22 @@ func (b *binder) specialCall(e *ast.Call, at place) *expr.Expr {
 		return b.cast(&ast.Cast{Pos: e.Pos, Arg: e.Args[0], Type: &ast.TypeName{Pos: e.Pos, Name: e.Name}}, at)
 	}
 	return nil
+}
+
+func (b *binder) nullIf(e *ast.Call, at place) *expr.Expr {
+	args := b.exprs(e.Args, at)
+	for i, arg := range args {
+		args[i] = b.once(arg)
+	}
+	equal := b.scalar("=", args, e)
+	value, given, compared := args[0], args[0].Type.Kind, equal.Args[0].Type
+	// Within each of these families PostgreSQL compares without a cast, so the value keeps its type.
+	keepsType := given == compared.Kind || given.IsInteger() && compared.Kind.IsInteger() ||
+		given == vector.Float4 || (given == vector.Date || given.IsTimestamp()) && compared.Kind.IsTimestamp()
+	if !keepsType {
+		value = b.convert(value, compared.Unconstrained(), false, e)
+	}
+	return expr.If(equal, expr.Null(value.Type), value)
 }
 
 // arguments binds a call's arguments, in positional order.
@@ -106,6 +118,7 @@ func (b *binder) arguments(e *ast.Call, at place) []*expr.Expr {
 }
 
 func resolve(name string, args []vector.Type, at ast.Node) *function.Call {
+	checkStrictly(name, args, at)
 	call, err := library.Registry().Resolve(name, args)
 	check(at, err)
 	return call

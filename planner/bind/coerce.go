@@ -154,12 +154,13 @@ func (b *binder) settle(e *expr.Expr) *expr.Expr {
 	return e
 }
 
+func isBareNull(e *expr.Expr) bool { return e.IsNull() && e.Type.Kind == vector.Unknown }
+
 // commonType returns the type that values must share in the named construct.
 func commonType(values []*expr.Expr, construct string, at ast.Node) vector.Type {
 	var types []vector.Type
 	for _, value := range values {
-		isBareNull := value.IsNull() && value.Type.Kind == vector.Unknown
-		if !isBareNull && !slices.ContainsFunc(types, value.Type.Equal) {
+		if !isBareNull(value) && !slices.ContainsFunc(types, value.Type.Equal) {
 			types = append(types, value.Type)
 		}
 	}
@@ -168,8 +169,7 @@ func commonType(values []*expr.Expr, construct string, at ast.Node) vector.Type 
 	}
 	t, found := function.CommonType(types)
 	if !found {
-		types = slices.DeleteFunc(types, func(t vector.Type) bool { return t.Kind == vector.Unknown })
-		refusef(at, sqlerr.DatatypeMismatch, "%s types %s and %s cannot be matched", construct, types[0].Name(), types[len(types)-1].Name())
+		refuse(at, function.Unmatched(construct, types))
 	}
 	return t
 }

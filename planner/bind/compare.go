@@ -23,43 +23,62 @@ func (b *binder) operator(e *ast.Operator, at place) *expr.Expr {
 		return b.scalar(e.Name, b.exprs([]ast.Expr{e.Left, e.Right}, at), e)
 	}
 	left := b.operand(e.Left, at)
-	if sub, ok := e.Right.(*ast.Subquery); ok && sub.Kind == ast.ScalarSubquery && len(left) > 1 {
-		return b.compare(e.Name, left, b.singleRow(b.subqueryRows(sub, at)), e)
+	if sub, ok := e.Right.(*ast.Subquery); ok && sub.Kind == ast.ScalarSubquery && left.isRow {
+		return b.compare(e.Name, left, rowOf(b.singleRow(b.subqueryRows(sub, at))), e)
 	}
 	return b.compare(e.Name, left, b.operand(e.Right, at), e)
 }
 
-// operand binds a side of a comparison: the fields of a row, or else one value.
-func (b *binder) operand(e ast.Expr, at place) []*expr.Expr {
-	if row, ok := e.(*ast.Row); ok {
-		return b.row(row, at)
-	}
-	return []*expr.Expr{b.expr(e, at)}
+// operand is a side of a comparison: the fields of a row that is written out, or else one value.
+type operand struct {
+	values []*expr.Expr
+	isRow  bool
 }
 
-// align gives two operands the same number of values.
-func (b *binder) align(left, right []*expr.Expr, at ast.Node) (_, _ []*expr.Expr) {
-	pack := func(row []*expr.Expr) []*expr.Expr {
-		return []*expr.Expr{recordOf(fieldNames(len(row)), b.settleAll(row))}
+func rowOf(values []*expr.Expr) operand { return operand{values: values, isRow: true} }
+
+func single(value *expr.Expr) operand { return operand{values: []*expr.Expr{value}} }
+
+func (b *binder) operand(e ast.Expr, at place) operand {
+	if row, ok := e.(*ast.Row); ok {
+		return rowOf(b.row(row, at))
 	}
-	isWhole := func(operand []*expr.Expr) bool {
-		return len(operand) == 1 && (operand[0].Type.Kind == vector.Record || operand[0].IsNull())
+	return single(b.expr(e, at))
+}
+
+// align gives two operands the same number of values. Only two rows that are written out compare by fields.
+func (b *binder) align(left, right operand, at ast.Node) (_, _ []*expr.Expr) {
+	whole := func(o operand) []*expr.Expr {
+		if o.isRow {
+			return []*expr.Expr{recordOf(fieldNames(len(o.values)), b.settleAll(o.values))}
+		}
+		return o.values
 	}
 	switch {
-	case len(left) == len(right):
-	case isWhole(left):
-		right = pack(right)
-	case isWhole(right):
-		left = pack(left)
-	default:
+	case left.isRow != right.isRow:
+		return whole(left), whole(right)
+	case len(left.values) != len(right.values):
 		refusef(at, sqlerr.SyntaxError, "unequal number of entries in row expressions")
 	}
-	return left, right
+	return left.values, right.values
+}
+
+// once marks the volatile calls in a value that an expression repeats, so that all its copies agree.
+func (b *binder) once(value *expr.Expr) *expr.Expr {
+	return value.Rewrite(func(e *expr.Expr) *expr.Expr {
+		if e.Op != expr.OpCall || e.Occurrence != 0 || e.WithArgs(nil).Volatility() != function.Volatile {
+			return e
+		}
+		b.repeated++
+		marked := e.WithArgs(e.Args)
+		marked.Occurrence = b.repeated
+		return marked
+	})
 }
 
 // compare compares two operands. Rows compare field by field, from the left.
-func (b *binder) compare(operator string, left, right []*expr.Expr, at ast.Node) *expr.Expr {
-	left, right = b.align(left, right, at)
+func (b *binder) compare(operator string, x, y operand, at ast.Node) *expr.Expr {
+	left, right := b.align(x, y, at)
 	if len(left) == 0 {
 		refuse(at, sqlerr.Unsupported("comparing rows of zero length"))
 	}
@@ -85,14 +104,14 @@ func (b *binder) compare(operator string, left, right []*expr.Expr, at ast.Node)
 	return result
 }
 
-func (b *binder) notDistinct(left, right []*expr.Expr, at ast.Node) *expr.Expr {
-	left, right = b.align(left, right, at)
+func (b *binder) notDistinct(x, y operand, at ast.Node) *expr.Expr {
+	left, right := b.align(x, y, at)
 	conditions := make([]*expr.Expr, len(left))
 	for i := range left {
 		switch pair := []*expr.Expr{left[i], right[i]}; {
-		case left[i].IsNull():
+		case isBareNull(left[i]):
 			conditions[i] = isNull(b.settle(right[i]))
-		case right[i].IsNull():
+		case isBareNull(right[i]):
 			conditions[i] = isNull(b.settle(left[i]))
 		default:
 			conditions[i] = expr.Predicate(expr.OpNotDistinct, b.unify(b.scalar("=", pair, at).Args, "IS DISTINCT FROM", at)...)
@@ -103,7 +122,7 @@ func (b *binder) notDistinct(left, right []*expr.Expr, at ast.Node) *expr.Expr {
 
 func (b *binder) between(e *ast.Between, at place) *expr.Expr {
 	value, low, high := b.operand(e.Arg, at), b.operand(e.Low, at), b.operand(e.High, at)
-	within := func(low, high []*expr.Expr) *expr.Expr {
+	within := func(low, high operand) *expr.Expr {
 		return expr.And(b.compare(">=", value, low, e), b.compare("<=", value, high, e))
 	}
 	if e.Symmetric {
@@ -114,19 +133,22 @@ func (b *binder) between(e *ast.Between, at place) *expr.Expr {
 
 func (b *binder) inList(e *ast.InList, at place) *expr.Expr {
 	subject := b.operand(e.Arg, at)
+	for i, value := range subject.values {
+		subject.values[i] = b.once(value)
+	}
 	var constants, alternatives []*expr.Expr
 	for _, item := range e.List {
-		if operand := b.operand(item, at); len(subject) == 1 && len(operand) == 1 && operand[0].Op == expr.OpConstant {
-			constants = append(constants, operand[0])
+		if other := b.operand(item, at); !subject.isRow && !other.isRow && other.values[0].Op == expr.OpConstant {
+			constants = append(constants, other.values[0])
 		} else {
-			alternatives = append(alternatives, b.compare("=", subject, operand, e))
+			alternatives = append(alternatives, b.compare("=", subject, other, e))
 		}
 	}
-	if member := b.membership(subject[:min(len(subject), 1)], constants, e); member != nil {
+	if member := b.membership(subject.values[:min(len(subject.values), 1)], constants, e); member != nil {
 		return expr.Or(append(alternatives, member)...)
 	}
 	for _, constant := range constants {
-		alternatives = append(alternatives, b.compare("=", subject, []*expr.Expr{constant}, e))
+		alternatives = append(alternatives, b.compare("=", subject, single(constant), e))
 	}
 	return expr.Or(alternatives...)
 }
@@ -134,7 +156,7 @@ func (b *binder) inList(e *ast.InList, at place) *expr.Expr {
 // membership returns the lookup of a value among several constants, or nil if they have no type in common.
 func (b *binder) membership(subject, constants []*expr.Expr, at ast.Node) *expr.Expr {
 	t, found := function.CommonType(expr.TypesOf(slices.Concat(subject, constants)))
-	if len(constants) < 2 || !found || !t.IsOrdered() {
+	if len(constants) < 2 || !found || !t.IsOrdered() || t.Kind == vector.Array {
 		return nil
 	}
 	list := vector.NewBuilder(t)

@@ -2,6 +2,7 @@ package bind
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/flowsql/flowsql/internal/sqlerr"
@@ -149,7 +150,7 @@ func (b *binder) is(e *ast.Is, at place) *expr.Expr {
 		return isNull(arg)
 	}
 	// A row IS NULL if all its fields are, and IS NOT NULL if none is. The caller negates the latter.
-	_, fields := fieldsOf(arg)
+	_, fields := fieldsOf(b.once(arg))
 	for i, field := range fields {
 		fields[i] = isNull(field)
 	}
@@ -161,14 +162,14 @@ func (b *binder) is(e *ast.Is, at place) *expr.Expr {
 
 func (b *binder) caseExpr(e *ast.Case, at place) *expr.Expr {
 	at.sets, at.clause = false, clauseWithin(at, "CASE")
-	var subject []*expr.Expr
+	var subject *expr.Expr
 	if e.Arg != nil {
-		subject = b.settleAll(b.operand(e.Arg, at))
+		subject = b.once(b.settle(b.expr(e.Arg, at)))
 	}
 	var conditions, results []*expr.Expr
 	for _, when := range e.Whens {
 		if subject != nil {
-			conditions = append(conditions, b.compare("=", subject, b.operand(when.Cond, at), when.Cond))
+			conditions = append(conditions, b.compare("=", single(subject), b.operand(when.Cond, at), when.Cond))
 		} else {
 			conditions = append(conditions, b.condition(when.Cond, "CASE/WHEN", at))
 		}
@@ -248,7 +249,8 @@ func (b *binder) expand(e ast.Expr, at place) ([]string, []*expr.Expr) {
 			return fieldsOf(b.record(e, at))
 		}
 	}
-	return []string{columnName(e)}, []*expr.Expr{b.expr(e, at)}
+	value := b.expr(e, at)
+	return []string{b.columnName(e)}, []*expr.Expr{value}
 }
 
 func (b *binder) record(e *ast.Field, at place) *expr.Expr {
@@ -272,6 +274,8 @@ func (b *binder) field(e *ast.Field, at place) *expr.Expr {
 	return values[i]
 }
 
+const maxSubscripts = 6
+
 func (b *binder) subscript(e *ast.Subscript, at place) *expr.Expr {
 	value := b.expr(e.Arg, at)
 	isSlice := slices.ContainsFunc(e.Indexes, func(index ast.Index) bool { return index.Slice })
@@ -284,16 +288,22 @@ func (b *binder) subscript(e *ast.Subscript, at place) *expr.Expr {
 		return value
 	case dimensions == 0:
 		refusef(e, sqlerr.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", value.Type.Name())
-	case isSlice && len(e.Indexes) > 1:
-		refuse(e, sqlerr.Unsupported("a slice of several dimensions"))
+	case len(e.Indexes) > maxSubscripts:
+		refusef(e, sqlerr.ProgramLimitExceeded, "number of array dimensions (%d) exceeds the maximum allowed (%d)", len(e.Indexes), maxSubscripts)
 	case isSlice:
-		lower, upper := b.index(e.Indexes[0].Lower, 1, at), b.index(e.Indexes[0].Upper, 1<<31-1, at)
-		return b.scalar("array_slice", []*expr.Expr{value, lower, upper}, e)
-	case len(e.Indexes) != dimensions:
-		return expr.Null(element)
+		args := []*expr.Expr{value}
+		for _, index := range e.Indexes {
+			args = append(args, b.index(index.Lower, 1, at), b.index(index.Upper, math.MaxInt32, at))
+		}
+		return b.scalar("array_slice", args, e)
 	}
-	for _, index := range e.Indexes {
-		value = b.scalar("array_element", []*expr.Expr{value, b.index(index.Upper, 0, at)}, e)
+	for i, index := range e.Indexes {
+		if subscript := b.index(index.Upper, 0, at); i < dimensions {
+			value = b.scalar("array_element", []*expr.Expr{value, subscript}, e)
+		}
+	}
+	if len(e.Indexes) != dimensions {
+		return expr.Null(element)
 	}
 	return value
 }

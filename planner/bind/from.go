@@ -73,7 +73,7 @@ func (b *binder) tableRef(ref ast.TableRef, left *scope) source {
 		return sourceOf(r.node, b.aliased(r, "", ref.Alias, ref), nil)
 	case *ast.TableFunc:
 		r := b.tableFunction(ref, left)
-		t := b.aliased(r, columnName(ref.Funcs[0]), ref.Alias, ref)
+		t := b.aliased(r, b.columnName(ref.Funcs[0]), ref.Alias, ref)
 		t.isScalar = len(t.attributes) == 1 && len(ref.ColumnTypes) == 0
 		return sourceOf(r.node, t, nil)
 	case *ast.WindowTable:
@@ -218,7 +218,7 @@ func (b *binder) tableFunction(ref *ast.TableFunc, left *scope) *relation {
 		expand.Ordinality = b.columns.New("ordinality", bigintType)
 	}
 	r := relationOf(plan.New(expand, input), plan.New(expand, plan.OneRow()).Output())
-	if only := expand.Calls[0]; len(expand.Calls) == 1 && len(only.Columns) == 1 && r.names[0] == columnName(ref.Funcs[0]) {
+	if only := expand.Calls[0]; len(expand.Calls) == 1 && len(only.Columns) == 1 && r.names[0] == b.columnName(ref.Funcs[0]) {
 		r.names[0] = cmp.Or(ref.Alias.Name, r.names[0])
 	}
 	return r
@@ -269,11 +269,11 @@ func (b *binder) expansionsInFrom(syntax ast.Expr, at place) []plan.Expansion {
 	// Any other function is a table of one row.
 	value := b.settle(b.expr(syntax, at))
 	if value.Type.Kind == vector.Array {
-		value = recordOf([]string{columnName(syntax)}, []*expr.Expr{value})
+		value = recordOf([]string{b.columnName(syntax)}, []*expr.Expr{value})
 	}
 	expansion := b.expansion("unnest", []*expr.Expr{b.scalar("array_of", []*expr.Expr{value}, syntax)}, syntax)
 	if len(expansion.Columns) == 1 {
-		expansion.Columns[0].Name = columnName(syntax)
+		expansion.Columns[0].Name = b.columnName(syntax)
 	}
 	return []plan.Expansion{expansion}
 }

@@ -66,8 +66,8 @@ func (g *grouping) key(e ast.Expr, results *relation) int {
 	} else {
 		value = g.resultKey(e, results, at)
 	}
-	for _, a := range g.block.aggregates {
-		if (expr.ColumnSet{a.Column.ID: true}).Touches(value) {
+	for id := range g.readsThroughSubqueries(value) {
+		if g.aggregators[id] == g.block {
 			refusef(e, sqlerr.GroupingError, "aggregate functions are not allowed in GROUP BY")
 		}
 	}
@@ -131,21 +131,36 @@ func (g *grouping) lift(e *expr.Expr) *expr.Expr {
 	for _, sub := range g.pending(e) {
 		if !g.lifted[sub] {
 			g.lifted[sub] = true
-			g.liftSubquery(sub.rows)
+			g.liftSubquery(sub)
 		}
 	}
 	return e
 }
 
-// liftSubquery lifts the expressions of a subquery that read anything but its own columns.
-func (g *grouping) liftSubquery(rows *plan.Node) {
-	outer := expr.SetOf(rows.FreeColumns())
-	rows.Walk(func(node *plan.Node) {
-		node.Expressions(func(_ int, e **expr.Expr) {
-			if outer.Touches(*e) {
-				*e = g.lift(*e)
-			}
-		})
+// liftSubquery lifts the outer columns that a subquery reads. As in PostgreSQL, only a key that is a column counts there.
+func (g *grouping) liftSubquery(sub *subquery) {
+	for _, column := range sub.cteReads {
+		if g.owners[column.ID] == g.block {
+			g.lift(column.Ref())
+		}
+	}
+	outer := expr.SetOf(sub.rows.FreeColumns())
+	var liftWithin func(e *expr.Expr) *expr.Expr
+	liftWithin = func(e *expr.Expr) *expr.Expr {
+		switch owner := g.owners[e.Column]; {
+		case !outer.Touches(e):
+			return e
+		case slices.Contains(sub.operands, e), e.Op == expr.OpColumn && (owner == nil || owner == g.block):
+			return g.lift(e)
+		}
+		args := slices.Clone(e.Args)
+		for i, arg := range args {
+			args[i] = liftWithin(arg)
+		}
+		return e.WithArgs(args)
+	}
+	sub.rows.Walk(func(node *plan.Node) {
+		node.Expressions(func(_ int, e **expr.Expr) { *e = liftWithin(*e) })
 	})
 }
 

@@ -81,7 +81,7 @@ func (g *grouping) groupingValues(set []int) []expr.Assignment {
 		for _, arg := range call.args {
 			key := g.keyIndex(arg)
 			if key < 0 {
-				refusef(call.at, sqlerr.GroupingError, "arguments to GROUPING must be grouping expressions of the associated query level")
+				refuse(call.at, errGroupingArguments)
 			}
 			if bits <<= 1; !slices.Contains(set, key) {
 				bits |= 1

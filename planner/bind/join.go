@@ -40,8 +40,11 @@ func (b *binder) joinNode(j *ast.Join, left, right source, condition *expr.Expr)
 	switch {
 	case op.Kind == plan.FullJoin && (left.isSideInput || right.isSideInput):
 		refuse(j, sqlerr.Unsupported("a FULL JOIN to a side input"))
-	case hasSubqueries && (op.Kind == plan.FullJoin || j.AsOf || op.SideInput):
-		refuse(j, sqlerr.Unsupported("a subquery in the condition of a FULL, ASOF or side-input join"))
+	case hasSubqueries && (j.AsOf || op.SideInput):
+		refuse(j, sqlerr.Unsupported("a subquery in the condition of an ASOF or side-input join"))
+	case hasSubqueries && op.Kind == plan.FullJoin:
+		b.attachToSides(node, condition, j)
+		op.SetConditions([]*expr.Expr{condition})
 	case j.AsOf:
 		splitAsOf(node, condition, j)
 	case hasSubqueries && op.Kind == plan.InnerJoin:
@@ -52,6 +55,23 @@ func (b *binder) joinNode(j *ast.Join, left, right source, condition *expr.Expr)
 		op.SetConditions([]*expr.Expr{condition})
 	}
 	return node
+}
+
+// attachToSides joins each subquery of a FULL JOIN's condition to the side whose columns it reads.
+func (b *binder) attachToSides(join *plan.Node, condition *expr.Expr, at ast.Node) {
+	for _, sub := range b.pending(condition) {
+		results := expr.Refs(sub.gives.Filter(append(sub.rows.Output(), sub.marker)))
+		reads := b.readsThroughSubqueries(results...)
+		readsSide := func(side int) bool { return len(reads.Filter(join.Inputs[side].Output())) > 0 }
+		switch {
+		case !readsSide(1):
+			join.Inputs[0] = b.attach(join.Inputs[0], results...)
+		case !readsSide(0):
+			join.Inputs[1] = b.attach(join.Inputs[1], results...)
+		default:
+			refuse(at, sqlerr.Unsupported("a subquery that reads both sides of a FULL JOIN in its condition"))
+		}
+	}
 }
 
 // using returns the condition of USING or NATURAL, and puts the merged columns first among the names.
@@ -79,10 +99,10 @@ func (b *binder) using(j *ast.Join, left, right source, names *namespace, s *sco
 		unified := b.unify(pair, "JOIN/USING", j)
 		conditions = append(conditions, b.scalar("=", pair, j))
 		value := unified[0]
-		switch j.Kind {
-		case ast.RightJoin:
+		switch prefersRight := pair[0].Type.Kind != value.Type.Kind && pair[1].Type.Kind == value.Type.Kind; {
+		case j.Kind == ast.RightJoin, j.Kind == ast.InnerJoin && prefersRight:
 			value = unified[1]
-		case ast.FullJoin:
+		case j.Kind == ast.FullJoin:
 			value = &expr.Expr{Op: expr.OpCoalesce, Type: value.Type, Args: unified}
 		}
 		merged = append(merged, attribute{name: name, value: value})

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/flowsql/flowsql/internal/sqlerr"
@@ -17,6 +18,8 @@ type subquery struct {
 	marker   expr.Column // In use if all that matters is whether there are rows. Otherwise there is just one.
 	gives    expr.ColumnSet
 	attached bool
+	operands []*expr.Expr  // The left side of IN, ANY or ALL, which is written outside the subquery but stands in its rows.
+	cteReads []expr.Column // The outer columns that its WITH clauses read, even those that nothing uses.
 }
 
 func (b *binder) subqueryRows(e *ast.Subquery, at place) *relation {
@@ -34,15 +37,26 @@ func (b *binder) subqueryRows(e *ast.Subquery, at place) *relation {
 func (b *binder) subquery(e *ast.Subquery, at place, truthOnly bool) *expr.Expr {
 	var left []*expr.Expr
 	if e.Left != nil {
-		left = b.operand(e.Left, at)
+		left = b.operand(e.Left, at).values
 	}
+	earlierReads := len(b.cteReads)
 	r := b.subqueryRows(e, at)
+	earlier := len(b.subqueries)
+	value := b.subqueryValue(e, left, r, truthOnly)
+	for _, sub := range b.subqueries[earlier:] {
+		sub.operands, sub.cteReads = left, b.cteReads[earlierReads:]
+	}
+	return value
+}
+
+func (b *binder) subqueryValue(e *ast.Subquery, left []*expr.Expr, r *relation, truthOnly bool) *expr.Expr {
 	switch {
 	case e.Kind == ast.ExistsSubquery:
 		return b.exists(r.node)
 	case e.Left == nil && len(r.values) != 1:
 		refusef(e, sqlerr.SyntaxError, "subquery must return only one column")
 	case e.Kind == ast.ScalarSubquery:
+		b.subqueryNames[e] = r.names[0]
 		return b.singleRow(r)[0]
 	case e.Kind == ast.ArraySubquery:
 		return b.collect(r)
@@ -53,7 +67,7 @@ func (b *binder) subquery(e *ast.Subquery, at place, truthOnly bool) *expr.Expr 
 	}
 	// x op ALL (rows) is NOT EXISTS a row for which x op fails.
 	isAll := e.Kind == ast.AllSubquery
-	test := func(r *relation) *expr.Expr { return negateIf(isAll, b.compare(e.Op, left, r.values, e)) }
+	test := func(r *relation) *expr.Expr { return negateIf(isAll, b.compare(e.Op, rowOf(left), rowOf(r.values), e)) }
 	if truthOnly && !isAll {
 		return b.exists(plan.Where(r.node, test(r)))
 	}
@@ -156,6 +170,15 @@ func (b *binder) pending(exprs ...*expr.Expr) []*subquery {
 		}
 	}
 	return found
+}
+
+// readsThroughSubqueries returns the columns that the expressions read, themselves or in their pending subqueries.
+func (b *binder) readsThroughSubqueries(exprs ...*expr.Expr) expr.ColumnSet {
+	reads := expr.ColumnSet{}.AddFrom(exprs...)
+	for _, sub := range b.pending(exprs...) {
+		maps.Copy(reads, b.readsThroughSubqueries(expr.Refs(sub.rows.FreeColumns())...))
+	}
+	return reads
 }
 
 // where filters node by a condition that may contain subqueries.

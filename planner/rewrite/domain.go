@@ -134,6 +134,9 @@ func (d *domain) pushThroughJoin(op *plan.Join, node *plan.Node) (*plan.Node, []
 	needsBoth := op.Kind == plan.FullJoin || d.needsValues(node.Inputs[1])
 	if op.Kind == plan.InnerJoin && op.IsPlain() && needsBoth && !d.needsValues(node.Inputs[0]) {
 		node.Inputs[0], node.Inputs[1], needsBoth = node.Inputs[1], node.Inputs[0], false
+		for i := range op.Keys {
+			slices.Reverse(op.Keys[i].Sides[:])
+		}
 	}
 	node.Inputs[0], values = d.push(node.Inputs[0])
 	node.Substitute(d.substitution(values))

@@ -62,7 +62,8 @@ func (c *compiler) compile(e *Expr) *node {
 	}
 	volatile := n.expr.Volatility() == function.Volatile
 	for _, other := range c.known[key] {
-		if !volatile && slices.Equal(n.args, other.args) && n.expr.Equal(other.expr) {
+		isSameCall := e.Occurrence != 0 && e.Occurrence == other.expr.Occurrence
+		if (!volatile || isSameCall) && slices.Equal(n.args, other.args) && n.expr.Equal(other.expr) {
 			return other
 		}
 	}

@@ -56,6 +56,8 @@ type Expr struct {
 	Name     string
 	Value    *vector.Vector
 	Args     []*Expr
+	// Occurrence, if not zero, is shared by the copies of a volatile call that was written once. Equal ignores it.
+	Occurrence int
 }
 
 // Assignment gives a column its value.

@@ -3,6 +3,7 @@ package function
 import (
 	"slices"
 
+	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
 )
 
@@ -85,6 +86,29 @@ func preferredKind(k vector.Kind) vector.Kind {
 		return vector.TimestampTZ
 	}
 	return k
+}
+
+// Unmatched returns the error for types that CommonType cannot unite in the named construct.
+func Unmatched(construct string, types []vector.Type) error {
+	var common vector.Type
+	culprit := 0
+	for ; culprit < len(types)-1; culprit++ {
+		next, found := CommonType(types[:culprit+1])
+		if !found {
+			break
+		}
+		common = next
+	}
+	other := types[culprit]
+	if shareCategory(common.Kind, other.Kind) {
+		return sqlerr.New(sqlerr.CannotCoerce, "%s could not convert type %s to %s", construct, other.Name(), common.Name())
+	}
+	return sqlerr.New(sqlerr.DatatypeMismatch, "%s types %s and %s cannot be matched", construct, common.Name(), other.Name())
+}
+
+func shareCategory(a, b vector.Kind) bool {
+	userDefined := []vector.Kind{vector.Bytea, vector.UUID, vector.JSON, vector.JSONB}
+	return preferredKind(a) == preferredKind(b) || slices.Contains(userDefined, a) && slices.Contains(userDefined, b)
 }
 
 // CommonType returns the type that UNION, CASE and VALUES give to a mix of types, if there is one.

@@ -113,7 +113,7 @@ func (r *Registry) choose(e *entry, name string, args []vector.Type) (candidate,
 	case len(best) == 0:
 		return candidate{}, Undefined(name, args)
 	case len(best) > 1:
-		return candidate{}, ambiguous(name, args)
+		return candidate{}, Ambiguous(name, args)
 	case cacheable:
 		r.choices.Store(key, best[0])
 	}
@@ -147,7 +147,8 @@ func Undefined(name string, args []vector.Type) *sqlerr.Error {
 		WithHint(hint, "function")
 }
 
-func ambiguous(name string, args []vector.Type) error {
+// Ambiguous returns the error for a call that several overloads take equally well.
+func Ambiguous(name string, args []vector.Type) error {
 	const hint = "Could not choose a best candidate %s. You might need to add explicit type casts."
 	if IsOperator(name) {
 		return sqlerr.New(sqlerr.AmbiguousFunction, "operator is not unique: %s", describe(name, args)).

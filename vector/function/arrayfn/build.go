@@ -28,8 +28,9 @@ func building() []function.Function {
 		define("array_cat", "Joins two arrays.", seeingNulls(overload(bindArrayCat, anyArray, someArray, someArray))),
 		define("||", "Joins two arrays, or an array and an element.",
 			seeingNulls(overload(bindConcatenate, anyArray, anyArray, anyArray)), appending, prepending),
-		define("array_fill", "An array of copies of a value, whose one dimension is given as an array.",
-			seeingNulls(overload(using(fill), anyArray, anyElement, function.ArrayOf(vector.Int4)))),
+		define("array_fill", "An array of copies of a value, whose one dimension is given as an array. A lower bound must be 1.",
+			seeingNulls(overload(using(fill), anyArray, anyElement, function.ArrayOf(vector.Int4))),
+			seeingNulls(overload(using(fill), anyArray, anyElement, function.ArrayOf(vector.Int4), function.ArrayOf(vector.Int4)))),
 	}
 }
 
@@ -132,10 +133,18 @@ func elementsMatch(row *function.Row, depth int) bool {
 	return shapes[0][0] == 0 || shapes[1][0] == 0 || slices.Equal(inner(0), inner(1))
 }
 
+var (
+	errNullDimensions = sqlerr.New(sqlerr.NullValueNotAllowed, "dimension array or low bound array cannot be null")
+	errNullDimension  = sqlerr.New(sqlerr.NullValueNotAllowed, "dimension values cannot be null")
+)
+
 func fill(_ *function.Context, args []*vector.Vector, n int) (*vector.Vector, error) {
 	spans, total := make([]vector.Span, n), 0
 	for i := range spans {
 		length, err := fillLength(args[1], i)
+		if err == nil && len(args) > 2 {
+			err = checkLowerBound(args[1], args[2], i)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -156,17 +165,40 @@ func fill(_ *function.Context, args []*vector.Vector, n int) (*vector.Vector, er
 	return vector.OfArrays(spans, args[0].Flatten(n).Take(rows), nil), nil
 }
 
+func checkLowerBound(lengths, bounds *vector.Vector, row int) error {
+	switch span := spanAt(bounds, row); {
+	case bounds.IsNull(row):
+		return errNullDimensions
+	case hasNull(bounds.Child(0), span):
+		return errNullDimension
+	case span.Len != spanAt(lengths, row).Len:
+		return sqlerr.New(sqlerr.ArraySubscriptError, "wrong number of array subscripts")
+	case span.Len > 0 && vector.At[int32](bounds.Child(0), int(span.Start)) != 1:
+		return sqlerr.Unsupported("an array with a lower bound other than 1")
+	}
+	return nil
+}
+
+func hasNull(elements *vector.Vector, span vector.Span) bool {
+	for i := range span.Len {
+		if elements.IsNull(int(span.Start + i)) {
+			return true
+		}
+	}
+	return false
+}
+
 func fillLength(lengths *vector.Vector, row int) (int, error) {
 	switch span := spanAt(lengths, row); {
 	case lengths.IsNull(row):
-		return 0, sqlerr.New(sqlerr.NullValueNotAllowed, "dimension array or low bound array cannot be null")
+		return 0, errNullDimensions
 	case span.Len == 0:
 		return 0, nil
 	case span.Len > 1:
 		return 0, sqlerr.Unsupported("array_fill with several dimensions").
 			WithHint("Nest the calls: array_fill(array_fill(x, ARRAY[columns]), ARRAY[rows]).")
 	case lengths.Child(0).IsNull(int(span.Start)):
-		return 0, sqlerr.New(sqlerr.NullValueNotAllowed, "dimension values cannot be null")
+		return 0, errNullDimension
 	case vector.At[int32](lengths.Child(0), int(span.Start)) < 0:
 		return 0, errTooLarge
 	default:

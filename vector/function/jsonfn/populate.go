@@ -10,7 +10,13 @@ import (
 
 func populating(kind vector.Kind) []function.Function {
 	name, record := kind.String(), function.Is(vector.Record)
-	overloads := []function.Overload{{Args: []function.Pattern{record, function.Is(kind)}, Result: record, SeesNulls: true, Bind: bindPopulate}}
+	populate := function.Overload{Args: []function.Pattern{function.Any, function.Is(kind)}, Result: record, SeesNulls: true, Bind: bindPopulate}
+	overloads := []function.Overload{populate}
+	if kind == vector.JSON {
+		// PostgreSQL takes a third argument, and ignores it.
+		populate.Args = []function.Pattern{function.Any, function.Is(kind), function.Is(vector.Bool)}
+		overloads = append(overloads, populate)
+	}
 	return []function.Function{
 		{Name: name + "_populate_record", Overloads: overloads, Summary: "Sets a record's fields from the keys of an object."},
 		{

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 
+	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/decimal"
 	"github.com/flowsql/flowsql/vector/function"
@@ -28,13 +29,15 @@ func roundingFunctions() []function.Function {
 			mapped(float, float, math.RoundToEven),
 			ofNumeric(func(x decimal.Decimal) (decimal.Decimal, error) { return x.Round(0) }),
 			function.Binary(numeric, vector.Int4, numeric, func(x decimal.Decimal, scale int32) (decimal.Decimal, error) {
-				return x.Round(int(scale))
+				rounded, err := x.Round(int(scale))
+				return rounded, cmp.Or(err, checkScale(rounded, scale))
 			})),
 		define("trunc", "Rounds toward zero, to an integer or to a number of decimal places.",
 			mapped(float, float, math.Trunc),
 			mapped(numeric, numeric, func(x decimal.Decimal) decimal.Decimal { return x.Trunc(0) }),
 			function.Binary(numeric, vector.Int4, numeric, func(x decimal.Decimal, scale int32) (decimal.Decimal, error) {
-				return x.Trunc(int(scale)), nil
+				truncated := x.Trunc(int(scale))
+				return truncated, checkScale(truncated, scale)
 			})),
 		define("sign", "Returns -1, 0 or 1.",
 			mapped(float, float, floatSign),
@@ -45,6 +48,14 @@ func roundingFunctions() []function.Function {
 			mapped(numeric, vector.Int4, func(x decimal.Decimal) int32 { return int32(x.TrimScale().Scale()) })),
 		define("trim_scale", "Removes the zeros that end the fraction.", mapped(numeric, numeric, decimal.Decimal.TrimScale)),
 	}
+}
+
+// checkScale refuses a result that has no room for all the decimal places that were asked for.
+func checkScale(x decimal.Decimal, scale int32) error {
+	if x.Scale() < min(int(scale), decimal.MaxScale) {
+		return sqlerr.Unsupported("a numeric of more than %d digits", decimal.MaxDigits)
+	}
+	return nil
 }
 
 func integerAbs[T integer](kind vector.Kind) function.Overload {

@@ -94,11 +94,12 @@ func (t *template) appendDigits(dst, digits []byte, negative bool) []byte {
 	if t.seen["RN"] {
 		return w.roman()
 	}
-	if len(w.number) > t.whole {
+	overflows := len(w.number) > t.whole
+	if overflows {
 		w.number, w.decimals = bytes.Repeat([]byte("#"), t.whole), bytes.Repeat([]byte("#"), t.fraction)
 	}
 	w.final = t.whole - 1
-	if len(w.decimals) > 0 {
+	if len(w.decimals) > 0 || overflows && t.point {
 		if t.compact {
 			kept := max(len(bytes.TrimRight(w.decimals, "0")), min(t.lastZero, len(w.decimals)))
 			w.decimals = w.decimals[:kept]

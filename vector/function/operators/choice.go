@@ -3,7 +3,6 @@ package operators
 import (
 	"strings"
 
-	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/function"
 )
@@ -28,7 +27,7 @@ func bindFirstIn(order vector.Order) func(*function.Call) error {
 	return func(call *function.Call) error {
 		common, found := function.CommonType(call.Given)
 		if !found {
-			return unmatched(call)
+			return function.Unmatched(strings.ToUpper(call.Function.Name), call.Given)
 		}
 		for i := range call.Args {
 			call.Args[i] = common
@@ -43,21 +42,6 @@ func bindFirstIn(order vector.Order) func(*function.Call) error {
 		})
 		return requireOrder(common)
 	}
-}
-
-// unmatched names the first argument that spoils the common type.
-func unmatched(call *function.Call) error {
-	var common vector.Type
-	culprit := 0
-	for ; culprit < len(call.Given)-1; culprit++ {
-		next, found := function.CommonType(call.Given[:culprit+1])
-		if !found {
-			break
-		}
-		common = next
-	}
-	return sqlerr.New(sqlerr.DatatypeMismatch, "%s types %s and %s cannot be matched",
-		strings.ToUpper(call.Function.Name), common.Name(), call.Given[culprit].Name())
 }
 
 func firstOf(a, b *vector.Vector, order vector.Order) *vector.Vector {

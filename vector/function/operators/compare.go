@@ -118,6 +118,7 @@ func (r relation) bindArrays(call *function.Call) error {
 	return requireOrder(call.Args[0])
 }
 
+// bindRecords compares whole records, in which NULL equals NULL. The binder takes apart rows that are written out.
 func (r relation) bindRecords(call *function.Call) error {
 	a, b := call.Given[0], call.Given[1]
 	if a.Kind == b.Kind && len(a.Fields) != len(b.Fields) {
@@ -127,7 +128,7 @@ func (r relation) bindRecords(call *function.Call) error {
 	if !found {
 		return function.Undefined(call.Function.Name, firstMismatch(a, b))
 	}
-	call.Args[0], call.Args[1], call.NewKernel = common, common, stateless(r.compareRecords)
+	call.Args[0], call.Args[1], call.NewKernel = common, common, stateless(r.kernel(compareAny))
 	return requireOrder(common)
 }
 
@@ -140,31 +141,4 @@ func firstMismatch(a, b vector.Type) []vector.Type {
 		}
 	}
 	return []vector.Type{a, b}
-}
-
-// compareRecords follows SQL's rules for rows. The first pair of fields that differ decides.
-// A NULL before that makes the result NULL, except that = and <> look on for a difference.
-func (r relation) compareRecords(_ *function.Context, args []*vector.Vector, n int) (*vector.Vector, error) {
-	a, b := args[0].Flatten(n), args[1].Flatten(n)
-	orders, sawNull := make([]int, n), make([]bool, n)
-	for f := range a.Type().Fields {
-		x, y := a.Child(f), b.Child(f)
-		compare := vector.Compare(x, y, vector.Order{})
-		for i := range orders {
-			switch {
-			case orders[i] != 0, sawNull[i] && !r.ignoresOrder():
-			case x.IsNull(i) || y.IsNull(i):
-				sawNull[i] = true
-			default:
-				orders[i] = compare(i, i)
-			}
-		}
-	}
-	out, valid := make([]bool, n), vector.AllValid(n)
-	for i, order := range orders {
-		if out[i] = r.holds(order); order == 0 && sawNull[i] || a.IsNull(i) || b.IsNull(i) {
-			valid.SetNull(i)
-		}
-	}
-	return vector.Of(vector.Bool.Type(), out, valid), nil
 }

@@ -11,8 +11,8 @@ import (
 
 func binFunctions() []function.Function {
 	const ts, tz, interval = vector.Timestamp, vector.TimestampTZ, vector.Interval
-	truncate := stepwise[int64, int64]{subject: 1, compile: compileTrunc}
-	bin := stepwise[int64, int64]{subject: 1, compile: compileDateBin}
+	truncate := stepwise[int64, int64]{subject: 1, compile: sparingInfinity(compileTrunc)}
+	bin := stepwise[int64, int64]{subject: 1, compile: sparingInfinity(compileDateBin)}
 	return []function.Function{
 		define("date_trunc", "Rounds a timestamp or interval down to a unit, in the current or a given time zone.",
 			truncate.overload(ts, vector.Text, ts),

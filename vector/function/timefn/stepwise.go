@@ -61,6 +61,22 @@ func (f stepwise[X, R]) overload(result vector.Kind, args ...vector.Kind) functi
 	return overload
 }
 
+// sparingInfinity puts off the errors of the other arguments until a subject is finite, as PostgreSQL does.
+func sparingInfinity(compile func(*site) (step[int64], error)) func(*site) (step[int64], error) {
+	return func(s *site) (step[int64], error) {
+		compute, err := compile(s)
+		if err == nil {
+			return compute, nil
+		}
+		return func(x int64) (int64, stretch, error) {
+			if datetime.IsFinite(x) {
+				return 0, only(x), err
+			}
+			return x, only(x), nil
+		}, nil
+	}
+}
+
 // stepper is one worker's kernel of a stepwise function.
 type stepper[X int32 | int64, R vector.Value] struct {
 	stepwise[X, R]

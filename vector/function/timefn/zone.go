@@ -11,7 +11,7 @@ import (
 
 func zoneFunctions() []function.Function {
 	const ts, tz = vector.Timestamp, vector.TimestampTZ
-	convert := stepwise[int64, int64]{subject: 1, compile: compileAtTimeZone}
+	convert := stepwise[int64, int64]{subject: 1, compile: sparingInfinity(compileAtTimeZone)}
 	return []function.Function{
 		define("timezone", "Is AT TIME ZONE: gives the local time of an instant in a zone, or the instant of a local time.",
 			convert.overload(ts, vector.Text, tz), convert.overload(tz, vector.Text, ts),

@@ -1,0 +1,46 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/flowsql/flowsql/internal/sqlerr"
+	"github.com/flowsql/flowsql/sql/ast"
+	"github.com/flowsql/flowsql/vector"
+	"github.com/flowsql/flowsql/vector/function"
+)
+
+// polymorphic are the functions whose first argument must bring a type of its own.
+var polymorphic = []string{
+	"array_dims", "array_fill", "array_length", "array_lower", "array_ndims", "array_to_json", "array_to_string", "array_upper",
+	"cardinality", "generate_subscripts", "trim_array", "to_json", "to_jsonb",
+	"json_populate_record", "json_populate_recordset", "jsonb_populate_record", "jsonb_populate_recordset",
+}
+
+// rivalled are the functions, by number of arguments, that PostgreSQL also has for a type that FlowSQL lacks.
+// A first argument without a type could mean either.
+var rivalled = map[string]int{"age": 1, "trunc": 1, "unnest": 1}
+
+var containments = []string{"@>", "<@", "&&"}
+
+// checkStrictly refuses the calls for which the library would find an overload, but PostgreSQL does not.
+func checkStrictly(name string, args []vector.Type, at ast.Node) {
+	if len(args) == 0 {
+		return
+	}
+	first, last := args[0], args[len(args)-1]
+	isUntyped := first.Kind == vector.Unknown
+	switch {
+	case isUntyped && slices.Contains(polymorphic, name):
+		refuse(at, sqlerr.New(sqlerr.DatatypeMismatch, "could not determine polymorphic type because input has type unknown").
+			WithHint("Cast the first argument of %s.", name))
+	case isUntyped && (rivalled[name] == len(args) || last.Kind == vector.Unknown && slices.Contains(containments, name)):
+		refuse(at, function.Ambiguous(name, args))
+	case name == "@@" && len(args) == 2 && (isUntyped || first.Kind.IsString()):
+		refuse(at, sqlerr.Unsupported("text search").WithHint("Use LIKE or a regular expression."))
+	case first.Kind == vector.Array && last.Kind == vector.Array && (slices.Contains(comparisons, name) || slices.Contains(containments, name)):
+		x, _ := elementOf(first)
+		if y, _ := elementOf(last); x.Kind != y.Kind {
+			refuse(at, function.Undefined(name, args))
+		}
+	}
+}
