@@ -87,7 +87,7 @@ func (j *asOfJoin) timed(s *step, side int, batch *vector.Batch, weight int8) *v
 
 func (j *asOfJoin) store(s *step, side int, batch *vector.Batch) []uint32 {
 	own := j.sides[side]
-	slots := own.insert(batch, own.identify(batch, s.now), nil)
+	slots := own.insert(batch, s.now)
 	if j.Expiry[side].Time != nil {
 		for i, t := range vector.Values[int64](batch.Columns[own.keyColumns[0]]) {
 			j.expiry[side].Set(coarsely(window.Shift(t, j.Expiry[side].After)), own.partitionOf[slots[i]])

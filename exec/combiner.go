@@ -52,12 +52,15 @@ func (c *combiner) repeated(batch *vector.Batch, counts *vector.Vector, moving [
 			rows, shifts = rows[:0], shifts[:0]
 			return yield(out)
 		}
-		for row, count := range vector.Values[int64](counts) {
-			for i := range count {
+		// A window at a time, so that neighbouring rows share a timer.
+		for i := range slices.Max(vector.Values[int64](counts)) {
+			for row, count := range vector.Values[int64](counts) {
 				if len(rows) == 2*c.batchSize && !flush() {
 					return
 				}
-				rows, shifts = append(rows, uint32(row)), append(shifts, i*c.spread.Step)
+				if i < count {
+					rows, shifts = append(rows, uint32(row)), append(shifts, i*c.spread.Step)
+				}
 			}
 		}
 		flush()

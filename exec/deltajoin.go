@@ -23,7 +23,8 @@ type deltaJoin struct {
 	sides     [2]joinSide
 	ttl       *untouched // By key.
 	vacated   []uint32   // Keys that may have no rows left.
-	waiting   []parcel   // Left rows that came before the side input was loaded.
+	finds     finds
+	waiting   []parcel // Left rows that came before the side input was loaded.
 }
 
 // joinSide is one input's rows, in a list for each key.
@@ -32,6 +33,7 @@ type joinSide struct {
 	retracts bool
 	time     int // The column by which rows expire, or -1.
 	expiry   window.Timers
+	before   progress // The input's, as of the last step.
 
 	first, last []uint32 // By key.
 	// By slot.
@@ -53,10 +55,10 @@ const (
 	asMatched
 )
 
-func (f *Flow) newDeltaJoin(shape *joinShape, node *plan.Node) *deltaJoin {
-	j := &deltaJoin{joinShape: shape, flow: f, keys: vector.NewKeyTable(shape.keyTypes), ttl: f.newUntouched(node)}
+func (f *Flow) newDeltaJoin(shape *joinShape, condition *expr.Program, node *plan.Node) *deltaJoin {
+	j := &deltaJoin{joinShape: shape, condition: condition, flow: f, keys: vector.NewKeyTable(shape.keyTypes), ttl: f.newUntouched(node)}
 	for side, input := range node.Inputs {
-		j.sides[side] = joinSide{rowStore: newRowStore(shape.types[side], input.Retracts), retracts: input.Retracts, time: position(input, shape.Expiry[side].Time)}
+		j.sides[side] = joinSide{rowStore: newRowStore(shape.types[side], input.Retracts), retracts: input.Retracts, time: position(input, shape.Expiry[side].Time), before: atStart}
 	}
 	return j
 }
@@ -87,6 +89,7 @@ func (j *deltaJoin) step(s *step) error {
 		j.reviseAlone(s, side)
 	}
 	j.expire(s)
+	j.sides[0].before, j.sides[1].before = s.inputs[0].progress, s.inputs[1].progress
 	return nil
 }
 
@@ -96,8 +99,11 @@ func (j *deltaJoin) change(s *step, side int, batch *vector.Batch, weight int8) 
 	if len(hopeless) > 0 && j.keepsAlone(side, false) {
 		s.emit(j.alone(side, batch.Columns, hopeless, make([]bool, len(hopeless))).WithWeight(weight))
 	}
+	if batch = batch.Filter(rows); j.awaitsNothing(side, batch) {
+		return j.passBy(s, side, batch)
+	}
 	var slots []uint32
-	if batch = batch.Filter(rows); weight > 0 {
+	if weight > 0 {
 		slots = j.link(s, side, batch)
 	} else {
 		slots = own.withdraw(batch)
@@ -116,6 +122,42 @@ func (j *deltaJoin) change(s *step, side int, batch *vector.Batch, weight int8) 
 		j.unlink(side, slots)
 	}
 	return nil
+}
+
+// awaitsNothing reports whether all that a batch's rows can match has come, so that they need not be stored.
+func (j *deltaJoin) awaitsNothing(side int, batch *vector.Batch) bool {
+	own, other := &j.sides[side], j.sides[1-side].before
+	switch {
+	case own.retracts || j.watches(side) || !j.Kind.GivesPairs():
+		return false
+	case batch.Rows == 0 || other.ended || j.SideInput && side == 0:
+		return true
+	case own.time < 0 || batch.Columns[own.time].Validity() != nil:
+		return false
+	}
+	return window.Shift(slices.Max(vector.Values[int64](batch.Columns[own.time])), j.Expiry[side].After) <= other.watermark
+}
+
+// passBy joins rows to the other side's without storing them.
+func (j *deltaJoin) passBy(s *step, side int, batch *vector.Batch) error {
+	columns, other := vector.Gather(batch.Columns, j.joinShape.keys[side]), &j.sides[1-side]
+	keys := j.keys.Find(columns, vector.Hash(columns, batch.Rows))
+	found := j.newFinds(s, side, 1)
+	found.passing = batch
+	for row, key := range keys {
+		if key == vector.NoRow {
+			continue
+		}
+		for partner := other.first[key]; partner != vector.NoRow; partner = other.next[partner] {
+			if found.add(uint32(row), partner) && found.flush() != nil {
+				return found.err
+			}
+		}
+	}
+	if j.ttl != nil {
+		j.ttl.touch(slices.DeleteFunc(keys, func(key uint32) bool { return key == vector.NoRow }), s.now)
+	}
+	return found.flush()
 }
 
 // link stores rows, each at the end of its key's list.
@@ -191,7 +233,7 @@ func (j *deltaJoin) unlink(side int, slots []uint32) {
 // pairUp joins rows that are in their lists to the other side's.
 func (j *deltaJoin) pairUp(s *step, side int, slots []uint32, weight int8) error {
 	own, other := &j.sides[side], &j.sides[1-side]
-	var found [2][]uint32
+	found := j.newFinds(s, side, weight)
 	// Without pairs or a condition, all that matters is whether the right has a row with the key.
 	onlyExistence := j.condition == nil && !j.Kind.GivesPairs()
 	for _, slot := range slots {
@@ -200,47 +242,12 @@ func (j *deltaJoin) pairUp(s *step, side int, slots []uint32, weight int8) error
 			continue
 		}
 		for partner := other.first[key]; partner != vector.NoRow; partner = other.next[partner] {
-			found[side], found[1-side] = append(found[side], slot), append(found[1-side], partner)
-			if len(found[0]) == s.batchSize {
-				if err := j.flush(s, found, weight); err != nil {
-					return err
-				}
-				found[0], found[1] = found[0][:0], found[1][:0]
+			if found.add(slot, partner) && found.flush() != nil {
+				return found.err
 			}
 		}
 	}
-	return j.flush(s, found, weight)
-}
-
-func (j *deltaJoin) flush(s *step, slots [2][]uint32, weight int8) error {
-	if len(slots[0]) == 0 {
-		return nil
-	}
-	found := &pairs{}
-	for side := range j.sides {
-		found.columns[side], found.rows[side] = j.sides[side].columns().Columns, j.sides[side].places(slots[side])
-	}
-	if j.condition != nil {
-		kept, err := j.passing(j.flow, j.condition, found)
-		if err != nil {
-			return err
-		}
-		for side := range j.sides {
-			slots[side], found.rows[side] = vector.Gather(slots[side], kept), vector.Gather(found.rows[side], kept)
-		}
-	}
-	for side := range j.sides {
-		if own := &j.sides[side]; j.watches(side) {
-			for _, slot := range slots[side] {
-				own.matches[slot] += int32(weight)
-			}
-			own.touched = append(own.touched, slots[side]...)
-		}
-	}
-	if j.Kind.GivesPairs() {
-		s.emit(j.gather(j.outputs, found, nil).WithWeight(weight))
-	}
-	return j.flow.checkCancelled()
+	return found.flush()
 }
 
 // reviseAlone brings up to date the rows of a side that the result has by themselves.
@@ -283,8 +290,12 @@ func (j *deltaJoin) expire(s *step) {
 	forgotten := j.ttl.expired(s.now)
 	for side := range j.sides {
 		own := &j.sides[side]
-		for _, slot := range own.expiry.AppendDue(nil, s.watermark) {
-			if own.key[slot] != vector.NoRow && own.deadline[slot] <= s.watermark {
+		watermark := s.watermark
+		if !own.retracts {
+			watermark = s.inputs[1-side].watermark // Only a match could still need the row.
+		}
+		for _, slot := range own.expiry.AppendDue(nil, watermark) {
+			if own.key[slot] != vector.NoRow && own.deadline[slot] <= watermark {
 				j.unlink(side, []uint32{slot})
 			}
 		}

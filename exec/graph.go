@@ -160,7 +160,7 @@ func grown[T any](slice []T, n int, fill T) []T {
 		return slice
 	}
 	from := len(slice)
-	slice = slices.Grow(slice, n-from)[:n]
+	slice = vector.Grow(slice, n)
 	for i := from; i < n; i++ {
 		slice[i] = fill
 	}

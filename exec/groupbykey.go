@@ -89,7 +89,7 @@ func (g *groupByKey) step(s *step) error {
 	} else if g.panes.AdvanceClock(s.now); s.isSettled {
 		g.panes.EndStep()
 	}
-	if err := g.emitFirings(s); err != nil {
+	if err := g.emitFirings(s, s.ended); err != nil {
 		return err
 	}
 	g.freeEmptied()
@@ -180,7 +180,7 @@ func (g *groupByKey) addInOrder(s *step, marks []int64) error {
 			if err := g.catchUp(row); err != nil {
 				return err
 			}
-			if err := g.emitFirings(s); err != nil {
+			if err := g.emitFirings(s, false); err != nil {
 				return err
 			}
 		}

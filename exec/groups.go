@@ -48,7 +48,7 @@ type groups struct {
 }
 
 func newGroups(ctx *function.Context, op *plan.GroupByKey, input *plan.Node) *groups {
-	g := &groups{op: op}
+	g := &groups{op: op, accumulators: op.NewAccumulators(ctx, input.Retracts)}
 	for _, key := range op.Keys {
 		g.keyColumns = append(g.keyColumns, position(input, key.Expr))
 	}
@@ -58,7 +58,7 @@ func newGroups(ctx *function.Context, op *plan.GroupByKey, input *plan.Node) *gr
 		g.table = vector.NewKeyTable(types)
 	}
 	for _, a := range op.Aggregates {
-		g.accumulators, g.operands = append(g.accumulators, a.NewAccumulator(ctx, input.Retracts)), append(g.operands, positions(input, a.Operands()))
+		g.operands = append(g.operands, positions(input, a.Operands()))
 	}
 	if op.IsScalar() {
 		g.table.Insert(nil, []uint64{0})

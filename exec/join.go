@@ -12,7 +12,7 @@ import (
 func (f *Flow) addJoin(v *vertex, op *plan.Join) error {
 	shape := newJoinShape(op, v.node)
 	v.lag = max(op.Expiry[0].Holds, op.Expiry[1].Holds)
-	if op.Method != plan.IndexBoth {
+	if op.Method == plan.IndexLeft || op.Method == plan.IndexRight {
 		f.addLookupJoin(v, shape)
 		return nil
 	}
@@ -30,9 +30,11 @@ func (f *Flow) addJoin(v *vertex, op *plan.Join) error {
 	}
 	var err error
 	f.shardBy(v, func() operator {
-		join := f.newDeltaJoin(shape, v.node)
-		join.condition, err = shape.compile(f.Context)
-		return join
+		var condition *expr.Program
+		if condition, err = shape.compile(f.Context); op.Method == plan.IndexEachWindow {
+			return f.newWindowJoin(shape, condition, v.node)
+		}
+		return f.newDeltaJoin(shape, condition, v.node)
 	}, keys[0], keys[1])
 	return err
 }

@@ -54,7 +54,7 @@ func (a *liveAnalytic) step(s *step) error {
 		gone = append(gone, a.withdraw(batch)...)
 	}
 	for _, batch := range added {
-		all = append(all, a.insert(batch, a.identify(batch, s.now), nil)...)
+		all = append(all, a.insert(batch, s.now)...)
 	}
 	a.marks = grown(a.marks, a.limit, unmarked)
 	view := a.newView()

@@ -28,12 +28,16 @@ type lookupJoin struct {
 	isMatched []atomic.Bool
 }
 
+func newLookupJoin(shape *joinShape, indexed int) *lookupJoin {
+	return &lookupJoin{joinShape: shape, indexed: indexed, keys: vector.NewKeyTable(shape.keyTypes), rows: vector.NewBatchBuilder(shape.types[indexed])}
+}
+
 func (f *Flow) addLookupJoin(v *vertex, shape *joinShape) {
-	j := &lookupJoin{joinShape: shape, indexed: 1, keys: vector.NewKeyTable(shape.keyTypes)}
+	indexed := 1
 	if shape.Method == plan.IndexLeft {
-		j.indexed = 0
+		indexed = 0
 	}
-	j.rows = vector.NewBatchBuilder(shape.types[j.indexed])
+	j := newLookupJoin(shape, indexed)
 	v.setOperator(j)
 	v.passes = func(port int) bool { return port != j.indexed && j.isBuilt }
 	v.wants = func(port int) bool { return port == j.indexed || j.isBuilt }

@@ -63,9 +63,14 @@ func (o *orderedRows) identify(batch *vector.Batch, now int64) []uint32 {
 	return ids
 }
 
-// insert stores rows in their partitions, and returns their slots. After each it calls inserted, unless that is nil.
-func (o *orderedRows) insert(batch *vector.Batch, partitions []uint32, inserted func(slot uint32, compare slotComparer)) []uint32 {
-	slots := o.add(batch)
+// insert stores a batch's rows in their partitions, and returns their slots.
+func (o *orderedRows) insert(batch *vector.Batch, now int64) []uint32 {
+	return o.insertRows(batch, vector.Sequence(0, batch.Rows), o.identify(batch, now), nil)
+}
+
+// insertRows is insert for some rows whose partitions are known. After each it calls inserted, unless that is nil.
+func (o *orderedRows) insertRows(batch *vector.Batch, rows, partitions []uint32, inserted func(slot uint32, compare slotComparer)) []uint32 {
+	slots := o.addRows(batch, rows)
 	o.partitionOf, o.isShown = grown(o.partitionOf, o.limit, 0), grown(o.isShown, o.limit, false)
 	compare := o.comparer()
 	var slot uint32

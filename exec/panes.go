@@ -7,8 +7,8 @@ import (
 	"github.com/flowsql/flowsql/window"
 )
 
-// emitFirings makes rows of the panes that have fired, and frees the groups that have expired.
-func (g *groupByKey) emitFirings(s *step) error {
+// emitFirings makes rows of the panes that have fired, and frees the groups that have expired, unless all the state is about to go.
+func (g *groupByKey) emitFirings(s *step, isLast bool) error {
 	firings := g.panes.TakeFirings()
 	var run []window.Firing
 	var expired []uint32
@@ -32,7 +32,9 @@ func (g *groupByKey) emitFirings(s *step) error {
 			return err
 		}
 	}
-	g.free(expired)
+	if !isLast {
+		g.free(expired)
+	}
 	return nil
 }
 

@@ -31,13 +31,19 @@ func newRowStore(types []vector.Type, retracts bool) *rowStore {
 
 // add stores a batch's rows, and returns their slots.
 func (r *rowStore) add(batch *vector.Batch) []uint32 {
-	reused := min(len(r.free), batch.Rows)
-	slots := append(slices.Clone(r.free[len(r.free)-reused:]), vector.Sequence(r.limit, r.limit+batch.Rows-reused)...)
-	r.free, r.limit = r.free[:len(r.free)-reused], r.limit+batch.Rows-reused
+	return r.addRows(batch, vector.Sequence(0, batch.Rows))
+}
+
+// addRows is add for some of the rows, which are in ascending order.
+func (r *rowStore) addRows(batch *vector.Batch, rows []uint32) []uint32 {
+	reused := min(len(r.free), len(rows))
+	slots := slices.Concat(r.free[len(r.free)-reused:], vector.Sequence(r.limit, r.limit+len(rows)-reused))
+	r.free, r.limit = r.free[:len(r.free)-reused], r.limit+len(rows)-reused
 	if r.rows != nil {
-		r.rows.Put(slots, batch.Columns, vector.Sequence(0, batch.Rows))
+		r.rows.Put(slots, batch.Columns, rows)
 		return slots
 	}
+	batch = batch.Filter(rows)
 	places, _ := r.distinct.Insert(batch.Columns, vector.Hash(batch.Columns, batch.Rows))
 	r.place, r.earlier = grown(r.place, r.limit, 0), grown(r.earlier, r.limit, 0)
 	r.newest, r.copies = grown(r.newest, r.distinct.Limit(), vector.NoRow), grown(r.copies, r.distinct.Limit(), 0)

@@ -37,7 +37,7 @@ func (z *sessionize) step(s *step) error {
 		}
 	}
 	for _, batch := range added {
-		z.loose = append(z.loose, z.insert(batch, z.identify(batch, s.now), nil)...)
+		z.loose = append(z.loose, z.insert(batch, s.now)...)
 	}
 	if z.revises || s.ended {
 		z.revise(s)

@@ -16,6 +16,8 @@ type topN struct {
 	keepsAll bool
 	revises  bool // Otherwise it emits only at the end.
 
+	preselection preselection // In use if it has a keep.
+
 	// By partition.
 	shownRows []int32 // How many of its stored rows the result has.
 	isTouched []bool
@@ -27,6 +29,9 @@ func (f *Flow) newTopN(op *plan.TopN, node *plan.Node) *topN {
 	input := node.Input()
 	t := &topN{op: op, keep: window.Shift(op.Count, op.Offset), keepsAll: input.Retracts, revises: node.Retracts || op.InTimeOrder}
 	t.orderedRows = newOrderedRows(input, op.Partition, op.Keys, typesOf(node)[len(input.Output()):])
+	if !t.keepsAll && !op.Ties && t.keep <= mostToPreselect {
+		t.preselection.keep = int(t.keep)
+	}
 	if t.revises {
 		t.windowEnd, t.lateness, t.ttl = position(input, op.WindowEnd), op.Lateness, f.newUntouched(node)
 	}
@@ -43,12 +48,19 @@ func (t *topN) step(s *step) error {
 			t.drop(slot)
 		}
 	}
-	for _, batch := range added {
-		partitions := t.identify(batch, s.now)
-		t.shownRows, t.isTouched = grown(t.shownRows, len(t.roots), 0), grown(t.isTouched, len(t.roots), false)
-		rows := t.contenders(batch, partitions)
-		t.insert(batch.Filter(rows), vector.Gather(partitions, rows), t.trim)
-		if !t.revises {
+	all := make([]candidates, len(added))
+	for i, batch := range added {
+		all[i] = t.contenders(batch, t.identify(batch, s.now))
+	}
+	if t.preselection.keep > 0 && len(all) > 0 {
+		t.preselection.narrow(all, t.orderedRows)
+	}
+	t.shownRows, t.isTouched = grown(t.shownRows, len(t.roots), 0), grown(t.isTouched, len(t.roots), false)
+	for _, c := range all {
+		if !t.keepsAll && t.preselection.keep == 0 {
+			c = t.contenders(c.batch.Filter(c.rows), c.partitions) // The batches before it have raised the bar.
+		}
+		if t.insertRows(c.batch, c.rows, c.partitions, t.trim); !t.revises {
 			t.release(t.spent)
 			t.spent = t.spent[:0]
 		}
@@ -64,29 +76,6 @@ func (t *topN) step(s *step) error {
 		t.shownRows[partition] = 0
 	}
 	return nil
-}
-
-// contenders returns the rows that are not already behind the last of a full partition.
-func (t *topN) contenders(batch *vector.Batch, partitions []uint32) []uint32 {
-	if t.keepsAll {
-		return vector.Sequence(0, batch.Rows)
-	}
-	compare := vector.CompareRows(vector.Gather(batch.Columns, t.keyColumns), vector.Gather(t.columns().Columns, t.keyColumns), t.orders)
-	var rows []uint32
-	known, last := vector.NoRow, treap.None
-	for row, partition := range partitions {
-		if partition != known {
-			if known, last = partition, treap.None; int64(t.forest.Len(t.roots[partition])) >= t.keep {
-				last = t.last(partition)
-			}
-		}
-		if last == treap.None {
-			rows = append(rows, uint32(row))
-		} else if order := compare(row, int(last)); order < 0 || order == 0 && t.op.Ties {
-			rows = append(rows, uint32(row))
-		}
-	}
-	return rows
 }
 
 // trim drops the rows that a new one has pushed out for good.

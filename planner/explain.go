@@ -193,7 +193,7 @@ func (d *detailList) join(op *plan.Join) {
 	}
 	d.add(len(conditions) > 0, "on %s", strings.Join(conditions, " AND "))
 	d.add(op.SideInput, "side input")
-	d.add(!op.SideInput, "indexes %s", [...]string{"the right", "the left", "both"}[op.Method])
+	d.add(!op.SideInput, "indexes %s", [...]string{"the right", "the left", "both", "each window once it is complete"}[op.Method])
 }
 
 func (d *detailList) limit(count, offset int64) {

@@ -85,6 +85,14 @@ func (b *Batch) Types() []Type {
 	return types
 }
 
+// Grow extends a plain slice to at least n elements, of which the new ones are zero unless it once had them.
+func Grow[T any](values []T, n int) []T {
+	if n > cap(values) { // Doubling copies less than append's gentler growth.
+		values = append(make([]T, 0, max(n, 2*cap(values))), values...)
+	}
+	return values[:max(n, len(values))]
+}
+
 // Gather returns the elements of a plain slice at the given indexes.
 func Gather[T any, Index uint32 | int](values []T, indexes []Index) []T {
 	out := make([]T, len(indexes))

@@ -17,7 +17,7 @@ type Builder struct {
 	arena    Arena
 	children []*Builder
 	closed   int // Elements that belong to arrays already ended.
-	garbage  int // Bytes of strings or elements that overwritten rows have left behind.
+	garbage  int // Bytes of elements that overwritten arrays have left behind.
 }
 
 // NewBuilder returns an empty column.
@@ -141,9 +141,14 @@ func (b *Builder) AppendRows(v *Vector, rows []uint32) {
 		}
 	}
 	switch b.typ.Layout() {
-	case Views, Spans:
+	case Views:
+		views := reinterpret[View](b.data)
 		for i := from; i < b.rows; i++ {
-			b.adopt(i, v)
+			b.adoptString(&views[i], i, v)
+		}
+	case Spans:
+		for i := from; i < b.rows; i++ {
+			b.adoptArray(i, v)
 		}
 	case Records:
 		for i, child := range b.children {
@@ -184,11 +189,22 @@ func (b *Builder) overwrite(at []uint32, v *Vector, rows []uint32) {
 		}
 	}
 	switch b.typ.Layout() {
-	case Views, Spans:
+	case Views:
+		views, values := reinterpret[View](b.data), Values[View](v)
+		for i, row := range rows {
+			view := &views[at[i]]
+			if view.size > MaxInline {
+				b.arena.release(view)
+			}
+			*view = values[row]
+			b.adoptString(view, int(at[i]), v)
+		}
+		b.collect()
+	case Spans:
 		for i, row := range rows {
 			b.garbage += b.referenced(int(at[i]), int(at[i])+1)
-			copy(b.data[int(at[i])*b.width:][:b.width], v.data[int(row)*b.width:])
-			b.adopt(int(at[i]), v)
+			reinterpret[Span](b.data)[at[i]] = Values[Span](v)[row]
+			b.adoptArray(int(at[i]), v)
 		}
 		b.collect()
 	case Records:
@@ -225,22 +241,26 @@ func (b *Builder) setNull(i int) {
 	b.valid.SetNull(i)
 }
 
-// adopt copies in what row i, a view or span just taken from v, still refers to there.
-func (b *Builder) adopt(i int, v *Vector) {
-	switch {
-	case !b.valid.IsValid(i):
-		clear(b.data[i*b.width:][:b.width])
-	case b.typ.Kind == Array:
-		span := &reinterpret[Span](b.data)[i]
-		elements := Sequence(int(span.Start), int(span.Start+span.Len))
-		span.Start = uint32(b.children[0].rows)
-		b.children[0].AppendRows(v.children[0], elements)
-		b.closed = b.children[0].rows
-	default:
-		if view := &reinterpret[View](b.data)[i]; view.size > MaxInline {
-			*view = b.arena.Add(view.Bytes(v.buffers))
-		}
+// adoptString copies in what row i, a view just taken from v, still refers to there.
+func (b *Builder) adoptString(view *View, i int, v *Vector) {
+	if !b.valid.IsValid(i) {
+		*view = View{}
+	} else if view.size > MaxInline {
+		b.arena.move(view, v.buffers[view.buffer][view.offset:view.offset+view.size])
 	}
+}
+
+// adoptArray is adoptString for a span.
+func (b *Builder) adoptArray(i int, v *Vector) {
+	span := &reinterpret[Span](b.data)[i]
+	if !b.valid.IsValid(i) {
+		*span = Span{}
+		return
+	}
+	elements := Sequence(int(span.Start), int(span.Start+span.Len))
+	span.Start = uint32(b.children[0].rows)
+	b.children[0].AppendRows(v.children[0], elements)
+	b.closed = b.children[0].rows
 }
 
 // referenced returns the bytes that rows [from, to) hold outside b.data.
@@ -268,7 +288,7 @@ func (b *Builder) referenced(from, to int) (size int) {
 func (b *Builder) collect() {
 	// Spare capacity can be half of the size, so garbage is measured against a third.
 	const worthCollecting = 1 << 16
-	if b.garbage > max(b.Size()/3, worthCollecting) {
+	if b.garbage+b.arena.garbage > max(b.Size()/3, worthCollecting) {
 		rebuilt := NewBuilder(b.typ)
 		rebuilt.AppendRows(b.Borrow(), Sequence(0, b.rows))
 		*b = *rebuilt

@@ -1,6 +1,7 @@
 package vector_test
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -137,5 +138,25 @@ func TestConcatKeepsWeights(t *testing.T) {
 	if got := vectortest.Print(all.Columns[0]); !slices.Equal(got, []string{"a", "b", "b", "a"}) ||
 		!slices.Equal(all.Weights, []int8{1, 1, -1, 1}) {
 		t.Errorf("got %q with weights %v", got, all.Weights)
+	}
+}
+
+func TestTakenStringsOutliveTheirRows(t *testing.T) {
+	const rows = 500
+	b, all := vector.NewBuilder(vector.Text.Type()), vector.Sequence(0, rows)
+	var taken []*vector.Vector
+	textOf := func(round, row int) string { return fmt.Sprintf("round %d and row %0100d", round, row) }
+	for round := range 100 {
+		texts := make([]string, rows)
+		for row := range texts {
+			texts[row] = textOf(round, row)
+		}
+		b.Put(all, vector.OfStrings(b.Type(), texts...), all)
+		taken = append(taken, b.Take([]uint32{uint32(round)}))
+	}
+	for round, v := range taken {
+		if got := vectortest.Print(v)[0]; got != textOf(round, round) {
+			t.Fatalf("round %d has become %q", round, got)
+		}
 	}
 }

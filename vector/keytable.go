@@ -50,6 +50,7 @@ func (t *KeyTable) Insert(keys []*Vector, hashes []uint64) (ids, created []uint3
 	t.reserve(len(hashes))
 	ids = make([]uint32, len(hashes))
 	slots, mask := t.slots, uint32(len(t.slots)-1)
+	t.warm(hashes)
 	for row, hash := range hashes {
 		salt := uint32(hash)
 		at := salt & mask
@@ -84,6 +85,7 @@ func (t *KeyTable) Find(keys []*Vector, hashes []uint64) []uint32 {
 		return ids
 	}
 	slots, mask := t.slots, uint32(len(t.slots)-1)
+	t.warm(hashes)
 	for row, hash := range hashes {
 		salt := uint32(hash)
 		at := salt & mask
@@ -96,6 +98,20 @@ func (t *KeyTable) Find(keys []*Vector, hashes []uint64) []uint32 {
 		ids[row] = uint32(t.slots[t.search(keys, row, uint32(hashes[row]))]) - 1
 	}
 	return ids
+}
+
+// warm reads the rows' first slots into the cache. Since no read here waits for a
+// branch, many are under way at once; the loops that probe would take them in turn.
+//
+//go:noinline
+func (t *KeyTable) warm(hashes []uint64) (ignored uint64) {
+	const slotsInCache = 1 << 15
+	if slots := t.slots; len(slots) > slotsInCache {
+		for _, hash := range hashes {
+			ignored += slots[uint32(hash)&uint32(len(slots)-1)]
+		}
+	}
+	return ignored
 }
 
 // Delete removes keys, given their ids without repeats.
@@ -124,7 +140,7 @@ func (t *KeyTable) claim(at, salt uint32) uint32 {
 		id, t.free = t.free[last], t.free[:last]
 		t.salts[id] = salt
 	} else {
-		t.salts = append(t.salts, salt)
+		t.salts = append(t.salts, salt) // Within the capacity that reserve made.
 	}
 	t.slots[at] = uint64(salt)<<32 | uint64(id+1)
 	return id
@@ -139,6 +155,7 @@ func (t *KeyTable) reserve(n int) {
 	if size == len(t.slots) {
 		return
 	}
+	t.salts = slices.Grow(t.salts, max(size/2-len(t.salts), 0))
 	slots, mask := make([]uint64, size), uint32(size-1)
 	for _, slot := range t.slots {
 		if slot != 0 {

@@ -3,6 +3,8 @@ package window
 import (
 	"cmp"
 	"slices"
+
+	"github.com/flowsql/flowsql/vector"
 )
 
 // Timing says where a pane stands against the watermark.
@@ -97,10 +99,9 @@ func (p *Panes) HasEmitted(id uint32) bool { return p.index[id] > 0 }
 
 // Open starts a group without rows, in a window that has not expired.
 func (p *Panes) Open(id uint32, w Window) {
-	for int(id) >= len(p.flags) {
-		p.windows, p.flags = append(p.windows, Window{}), append(p.flags, 0)
-		p.pending, p.index = append(p.pending, 0), append(p.index, 0)
-		p.state = append(p.state, make([]int64, p.width)...)
+	if n := int(id) + 1; n > len(p.flags) {
+		p.windows, p.flags = vector.Grow(p.windows, n), vector.Grow(p.flags, n)
+		p.pending, p.index, p.state = vector.Grow(p.pending, n), vector.Grow(p.index, n), vector.Grow(p.state, n*p.width)
 	}
 	p.windows[id], p.flags[id], p.pending[id], p.index[id] = w, isOpen, 0, 0
 	if p.watermark >= w.End {

@@ -24,9 +24,9 @@ func keepHeapFloor() {
 }
 
 func retune(current int) {
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	percent := gcPercent(live[0].Value.Uint64())
+	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
+	metrics.Read(samples)
+	percent := gcPercent(samples[0].Value.Uint64(), samples[1].Value.Uint64())
 	if percent != current {
 		debug.SetGCPercent(percent)
 	}
@@ -34,7 +34,9 @@ func retune(current int) {
 	runtime.SetFinalizer(new(*byte), func(**byte) { retune(percent) })
 }
 
-// gcPercent returns the GOGC at which the next cycle comes at the floor, or at twice the live heap if that is more.
-func gcPercent(live uint64) int {
-	return max(int(100*heapFloor/max(live, runtimeFloor))-100, 100)
+// gcPercent returns the GOGC that spaces cycles by what they cost, given the live heap and the part of it with pointers.
+// State has none, so a large heap is cheap to collect, and garbage in fresh pages would cost more.
+func gcPercent(live, scanned uint64) int {
+	garbage := max(heapFloor-min(live, heapFloor/2), live/8, min(8*scanned, live))
+	return int(100 * garbage / max(live, runtimeFloor))
 }

@@ -165,9 +165,13 @@ func TestSizes(t *testing.T) {
 }
 
 func TestGCPercent(t *testing.T) {
-	for live, want := range map[uint64]int{0: 1500, 4 << 20: 1500, 16 << 20: 300, 32 << 20: 100, 8 << 30: 100} {
-		if got := gcPercent(live); got != want {
-			t.Errorf("with %d bytes live: got %d, want %d", live, got, want)
+	type heap struct{ live, scanned uint64 }
+	for h, want := range map[heap]int{
+		{0, 0}: 1600, {4 << 20, 1 << 20}: 1500, {16 << 20, 1 << 20}: 300, {32 << 20, 1 << 20}: 100,
+		{8 << 30, 1 << 20}: 12, {8 << 30, 1 << 29}: 50, {8 << 30, 4 << 30}: 100,
+	} {
+		if got := gcPercent(h.live, h.scanned); got != want {
+			t.Errorf("with %+v: got %d, want %d", h, got, want)
 		}
 	}
 }

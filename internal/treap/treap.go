@@ -31,8 +31,8 @@ func (f *Forest) Len(root uint32) int {
 
 // Insert adds id after every member for which precedes is true, and before the rest.
 func (f *Forest) Insert(root *uint32, id uint32, precedes func(member uint32) bool) {
-	for int(id) >= len(f.nodes) {
-		f.nodes = append(f.nodes, node{})
+	if int(id) >= len(f.nodes) {
+		f.nodes = append(f.nodes, make([]node, int(id)+1)...)
 	}
 	parent, link := None, root
 	for *link != None {

@@ -44,7 +44,7 @@ func (l *lowering) deriveChanges(node *plan.Node) {
 		}
 	case *plan.Recursive:
 		if node.Unbounded || node.Streams {
-			l.refuse("Run it without EMIT.", "a recursive query cannot be kept current")
+			l.refuse("Run it as a batch query, or make it a plain view.", "a recursive query cannot be kept current")
 		}
 	}
 	l.checkRepeatable(node)

@@ -68,7 +68,7 @@ func (l *lowering) joinByWindow(op *plan.Join, node *plan.Node, sides *[2]*times
 	}
 	for side, bound := range first {
 		node.Inputs[side], sides[side] = l.seal(node.Inputs[side], bound), sides[side].ofWindow(bound.family)
-		op.Expiry[side] = plan.Expiry{Time: bound.end(), After: l.Emit.Lateness}
+		op.Expiry[side] = plan.Expiry{Time: bound.end(), After: l.Emit.Lateness, IsWindowEnd: true}
 	}
 	return true
 }

@@ -35,6 +35,7 @@ func Lower(query Query) (watermarked []catalog.TimeColumn, err error) {
 	l.Root.Rewrite(l.lowerSessions)
 	if l.Emit != nil {
 		l.findSideInputs()
+		l.shareStreams()
 	}
 	l.Root.Walk(findJoinKeys)
 	if l.Emit != nil {

@@ -42,8 +42,10 @@ func sortInsteadOfTopN(node *plan.Node) *plan.Node {
 func (l *lowering) chooseMethod(node *plan.Node) {
 	switch op := node.Op.(type) {
 	case *plan.Join:
-		if op.Method = joinMethod(op, node.Inputs[0], node.Inputs[1]); op.Method == plan.IndexBoth && op.IsPlain() {
-			readOneSideFirst(op, node)
+		left, right := node.Inputs[0], node.Inputs[1]
+		op.Method = joinMethod(op, left, right)
+		if op.Method == plan.IndexBoth && op.IsPlain() && op.Expiry[0].IsWindowEnd && l.gates[node] == untilWindow && !left.Retracts && !right.Retracts {
+			op.Method = plan.IndexEachWindow
 		}
 	case *plan.GroupByKey:
 		if l.Emit == nil {
@@ -72,24 +74,6 @@ func joinMethod(op *plan.Join, left, right *plan.Node) plan.JoinMethod {
 		return plan.IndexLeft
 	}
 	return plan.IndexBoth
-}
-
-// readOneSideFirst finds a side that ends, is the smaller, and would be kept whole anyway. Once that is read, the other's rows need not be kept at all.
-func readOneSideFirst(op *plan.Join, node *plan.Node) {
-	side, method := 1, plan.IndexRight
-	if node.Inputs[0].Rows < node.Inputs[1].Rows {
-		side, method = 0, plan.IndexLeft
-	}
-	small, large := node.Inputs[side], node.Inputs[1-side]
-	isShared := small.Contains(func(n *plan.Node) bool {
-		_, is := n.Op.(*plan.Shared)
-		return is
-	})
-	if small.Unbounded || small.Retracts || large.Unbounded || isShared || op.Expiry[side].Time != nil || op.Kind != plan.InnerJoin {
-		return
-	}
-	op.Method, node.State = method, "the rows of the side that is read first"
-	preload(small)
 }
 
 func preload(root *plan.Node) {

@@ -121,6 +121,37 @@ func (a *Aggregate) NewAccumulator(ctx *function.Context, retracts bool) functio
 	return aggregate.New(a.Resolve(), options)
 }
 
+// NewAccumulators returns one for each aggregate. They must all be given the same rows, in turn.
+func (g *GroupByKey) NewAccumulators(ctx *function.Context, retracts bool) []function.Accumulator {
+	accumulators := make([]function.Accumulator, len(g.Aggregates))
+	for i, a := range g.Aggregates {
+		if accumulators[i] != nil {
+			continue
+		}
+		var sharers []int
+		for j, other := range g.Aggregates {
+			if accumulators[j] == nil && a.needsOnlyValues() && other.needsOnlyValues() && slices.EqualFunc(a.Args, other.Args, (*expr.Expr).Equal) {
+				sharers = append(sharers, j)
+			}
+		}
+		sharers = sharers[:min(len(sharers), aggregate.MaxSharers)]
+		// With filters on all of them, the set would have values that none wants.
+		if retracts || len(sharers) < 2 || !slices.ContainsFunc(sharers, func(j int) bool { return g.Aggregates[j].Filter == nil }) {
+			accumulators[i] = a.NewAccumulator(ctx, retracts)
+			continue
+		}
+		values := aggregate.NewSharedValues(expr.TypesOf(a.Args))
+		for _, j := range sharers {
+			accumulators[j] = values.NewAccumulator(g.Aggregates[j].Resolve(), ctx, g.Aggregates[j].Filter != nil)
+		}
+	}
+	return accumulators
+}
+
+func (a *Aggregate) needsOnlyValues() bool {
+	return a.Distinct && len(a.OrderBy) == 0 && !a.Resolve().OrderMatters
+}
+
 // NewAggregate returns a call that is known to be valid, into a fresh column.
 func NewAggregate(columns *Columns, name string, args ...*expr.Expr) Aggregate {
 	call := Resolve(name, args)

@@ -36,6 +36,8 @@ const (
 	IndexLeft
 	// IndexBoth revises the result whenever either side changes.
 	IndexBoth
+	// IndexEachWindow waits until a window is complete, and then indexes the side that has fewer rows in it.
+	IndexEachWindow
 )
 
 // Join is CoGroupByKey. Until package rewrite has decorrelated it, its right input may read the left's columns.
@@ -73,6 +75,8 @@ type AsOf struct {
 type Expiry struct {
 	Time  *expr.Expr
 	After int64
+	// IsWindowEnd says that only rows with the same Time match.
+	IsWindowEnd bool
 	// Holds is how far behind its inputs' watermark a stored row's event time can be.
 	Holds int64
 }

@@ -112,18 +112,10 @@ func weightOf(weights []int8, i int) int64 {
 	return int64(weights[i])
 }
 
-// grow extends a column to n elements.
-func grow[T any](column []T, n int) []T {
-	if n > cap(column) { // Doubling copies less than append's gentler growth.
-		column = append(make([]T, 0, max(n, 2*cap(column))), column...)
-	}
-	return column[:max(n, len(column))]
-}
-
 // growLinks extends a column of ids to n elements, with vector.NoRow.
 func growLinks(links []uint32, n int) []uint32 {
 	from := len(links)
-	links = grow(links, n)
+	links = vector.Grow(links, n)
 	for i := from; i < n; i++ {
 		links[i] = vector.NoRow
 	}

@@ -87,10 +87,7 @@ func put[W int8 | int64](b *bag, groups []uint32, columns []*vector.Vector, weig
 		b.append(groups, columns)
 		return nil
 	}
-	keys := append([]*vector.Vector{groupColumn(groups)}, columns...)
-	entries, created := b.table.Insert(keys, vector.Hash(keys, len(groups)))
-	owners, fresh := vector.Gather(groups, created), vector.Gather(entries, created)
-	b.link(owners, fresh, b.table.Limit())
+	entries, owners, fresh := b.enter(groups, columns)
 	if !b.isCounted() {
 		return b.tell(owners, fresh, nil)
 	}
@@ -116,6 +113,15 @@ func put[W int8 | int64](b *bag, groups []uint32, columns []*vector.Vector, weig
 	return err
 }
 
+// enter returns the entry of each row, and the new ones among them with their groups.
+func (b *bag) enter(groups []uint32, columns []*vector.Vector) (entries, owners, fresh []uint32) {
+	keys := append([]*vector.Vector{groupColumn(groups)}, columns...)
+	entries, created := b.table.Insert(keys, vector.Hash(keys, len(groups)))
+	owners, fresh = vector.Gather(groups, created), vector.Gather(entries, created)
+	b.link(owners, fresh, b.table.Limit())
+	return entries, owners, fresh
+}
+
 func (b *bag) tell(groups, entries []uint32, changes []int8) error {
 	if b.watch == nil || len(entries) == 0 {
 		return nil
@@ -134,14 +140,14 @@ func (b *bag) append(groups []uint32, columns []*vector.Vector) {
 
 // link puts new entries, all below limit, at the heads of their groups.
 func (b *bag) link(groups, entries []uint32, limit int) {
-	b.next = grow(b.next, limit)
+	b.next = vector.Grow(b.next, limit)
 	for i, entry := range entries {
 		b.next[entry], b.heads[groups[i]] = b.heads[groups[i]], entry
 	}
 	if !b.isCounted() {
 		return
 	}
-	b.previous, b.counts = grow(b.previous, limit), grow(b.counts, limit)
+	b.previous, b.counts = vector.Grow(b.previous, limit), vector.Grow(b.counts, limit)
 	for _, entry := range entries {
 		b.counts[entry], b.previous[entry] = 0, vector.NoRow
 		if next := b.next[entry]; next != vector.NoRow {

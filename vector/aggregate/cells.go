@@ -21,7 +21,7 @@ type adder[C any] func(cells []C, groups []uint32, args []*vector.Vector, weight
 // finisher returns the results of some groups.
 type finisher[C any] func(cells []C, groups []uint32) (*vector.Vector, error)
 
-func (c *cells[C]) Grow(n int) { c.cells = grow(c.cells, n) }
+func (c *cells[C]) Grow(n int) { c.cells = vector.Grow(c.cells, n) }
 
 func (c *cells[C]) Add(groups []uint32, args []*vector.Vector, weights []int8) error {
 	groups, args, weights = dropNulls(len(args), groups, args, weights)

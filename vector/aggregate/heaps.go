@@ -50,7 +50,7 @@ func (h *heaps) Size() int { return h.bag.Size() + sizeOf(h.roots) + sizeOf(h.no
 
 func (h *heaps) update(groups, entries []uint32, changes []int8) error {
 	rows := h.rows()
-	h.nodes, h.compare = grow(h.nodes, rows.Rows), h.comparer(rows.Columns, rows.Columns)
+	h.nodes, h.compare = vector.Grow(h.nodes, rows.Rows), h.comparer(rows.Columns, rows.Columns)
 	for i, entry := range entries {
 		root := &h.roots[groups[i]]
 		if changes[i] > 0 {

@@ -43,7 +43,7 @@ func newSketches() *sketches {
 
 func (s *sketches) Grow(n int) {
 	s.hashes.Grow(n)
-	s.counts, s.slots = grow(s.counts, n), growLinks(s.slots, n)
+	s.counts, s.slots = vector.Grow(s.counts, n), growLinks(s.slots, n)
 }
 
 func (s *sketches) Add(groups []uint32, args []*vector.Vector, _ []int8) error {
@@ -75,7 +75,7 @@ func (s *sketches) registersOf(group uint32) *registers {
 		return &s.pool[s.slots[group]]
 	}
 	if len(s.free) == 0 {
-		s.pool, s.free = grow(s.pool, len(s.pool)+1), append(s.free, uint32(len(s.pool)))
+		s.pool, s.free = vector.Grow(s.pool, len(s.pool)+1), append(s.free, uint32(len(s.pool)))
 	}
 	last := len(s.free) - 1
 	s.slots[group], s.free = s.free[last], s.free[:last]

@@ -37,7 +37,7 @@ func (t *terms[T]) store(list []T, group uint32, sum int) {
 	}
 	for i := len(list) - 1; i >= 0; i-- {
 		if t.free == 0 {
-			t.pool, t.next = grow(t.pool, len(t.pool)+1), grow(t.next, len(t.next)+1)
+			t.pool, t.next = vector.Grow(t.pool, len(t.pool)+1), vector.Grow(t.next, len(t.next)+1)
 			t.free = uint32(len(t.pool))
 		}
 		at := t.free
@@ -58,7 +58,7 @@ func (t *terms[T]) include(group uint32, sum int, more ...T) (err error) {
 	return nil
 }
 
-func (t *terms[T]) Grow(n int) { t.heads = grow(t.heads, n*t.sums) }
+func (t *terms[T]) Grow(n int) { t.heads = vector.Grow(t.heads, n*t.sums) }
 
 func (t *terms[T]) Add(groups []uint32, args []*vector.Vector, weights []int8) error {
 	return t.add(dropNulls(len(args), groups, args, weights))
