@@ -56,6 +56,11 @@ func (w *windowInto) apply(_ int, in *vector.Batch, emit emitter) error {
 			marks = vector.Values[int64](in.Columns[w.mark])
 		}
 	}
+	if valid == nil {
+		if out := w.allInTime(in, watermark, marks); out != nil {
+			return emit(out)
+		}
+	}
 	judge := func(row uint32) int64 {
 		if marks == nil {
 			return watermark
@@ -87,6 +92,51 @@ func (w *windowInto) apply(_ int, in *vector.Batch, emit emitter) error {
 		w.reportLate(in, marks, judge)
 	}
 	return w.flush(in, emit)
+}
+
+// allInTime is apply for the usual batch, in which each row gives one row and none is late. For any other it returns nil.
+func (w *windowInto) allInTime(in *vector.Batch, watermark int64, marks []int64) *vector.Batch {
+	times := vector.Values[int64](in.Columns[w.eventTime])
+	var starts, ends, counts []int64
+	if w.assigner != nil {
+		w.starts, w.ends, w.counts = vector.Grow(w.starts, in.Rows), vector.Grow(w.ends, in.Rows), vector.Grow(w.counts, in.Rows)
+		starts, ends, counts, w.starts, w.ends, w.counts = w.starts, w.ends, w.counts, w.starts[:0], w.ends[:0], w.counts[:0]
+	}
+	var slice, first window.Window
+	for i, t := range times {
+		mark := watermark
+		if marks != nil {
+			mark = max(mark, marks[i])
+		}
+		if t > window.MaxEventTime || t < -window.MaxEventTime {
+			return nil
+		}
+		if w.assigner == nil {
+			if window.TooLateForSession(t, mark, w.op.Lateness) {
+				return nil
+			}
+			continue
+		}
+		if t < slice.Start || t >= slice.End {
+			if n := len(w.windowsAt(t)); n == 0 || n > 1 && w.op.Count.ID == 0 {
+				return nil
+			}
+			slice, first = w.slice, w.windows[0]
+		}
+		if mark >= first.End {
+			return nil
+		}
+		starts[i], ends[i], counts[i] = first.Start, first.End, int64(len(w.windows))
+	}
+	return w.withWindows(in, starts, ends, counts)
+}
+
+func (w *windowInto) withWindows(rows *vector.Batch, starts, ends, counts []int64) *vector.Batch {
+	rows = beside(rows, windowColumns(w.op.Columns, starts, ends)...)
+	if w.op.Count.ID != 0 {
+		rows = beside(rows, vector.Of(w.op.Count.Type, slices.Clone(counts), nil))
+	}
+	return rows
 }
 
 func (w *windowInto) reportLate(in *vector.Batch, marks []int64, judge func(row uint32) int64) {
@@ -150,10 +200,7 @@ func (w *windowInto) flush(in *vector.Batch, emit emitter) error {
 	if !isIdentity(w.rows, in.Rows) {
 		out = in.Take(w.rows)
 	}
-	out = beside(out, windowColumns(w.op.Columns, w.starts, w.ends)...)
-	if w.op.Count.ID != 0 {
-		out = beside(out, vector.Of(w.op.Count.Type, slices.Clone(w.counts), nil))
-	}
+	out = w.withWindows(out, w.starts, w.ends, w.counts)
 	w.rows, w.starts, w.ends, w.counts = w.rows[:0], w.starts[:0], w.ends[:0], w.counts[:0]
 	return emit(out)
 }

@@ -2,7 +2,9 @@ package textfn
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/flowsql/flowsql/internal/sqlerr"
@@ -146,6 +148,9 @@ func splitPart(_ *function.Context, args []*vector.Vector, n int) (*vector.Vecto
 
 // field returns the bytes [from, to) of the field at a position, or none if there is no such field.
 func field(s, delimiter []byte, position int) (from, to int) {
+	if len(delimiter) == 1 {
+		from, position = skipFields(s, delimiter[0], position)
+	}
 	for ; position > 0; position-- {
 		size := bytes.Index(s[from:], delimiter)
 		switch {
@@ -159,4 +164,17 @@ func field(s, delimiter []byte, position int) (from, to int) {
 		from += size + len(delimiter)
 	}
 	return 0, 0
+}
+
+// skipFields moves towards the field at a position a word at a time, since fields are mostly too short to be worth a search each.
+// It returns the start of a field that is not past that one, and the position as counted from there.
+func skipFields(s []byte, delimiter byte, position int) (from, left int) {
+	const ones = 0x0101010101010101
+	for at := 0; position > 1 && at+8 <= len(s); at += 8 {
+		word := binary.LittleEndian.Uint64(s[at:]) ^ ones*uint64(delimiter)
+		for found := ^(word&^highBits + ^uint64(highBits) | word) & highBits; found != 0 && position > 1; found &= found - 1 {
+			from, position = at+bits.TrailingZeros64(found)/8+1, position-1
+		}
+	}
+	return from, position
 }
