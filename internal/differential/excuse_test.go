@@ -22,6 +22,7 @@ var knownDifferences = []known{
 	{reason: "numeric has no NaN or infinity", flowsql: `^0A000 (NaN or infinity as a|an infinite) numeric`},
 	{reason: "numeric has 38 digits", flowsql: `^(0A000 .*38 digits|22003 value overflows numeric format)`},
 	{reason: "no TABLESAMPLE, TREAT or XML", flowsql: `^0A000 (TABLESAMPLE|TREAT|XML[A-Z]+) is not`},
+	{reason: "no bit strings", sql: `"[gs]et_bit"`, flowsql: `^0A000 a bit string`},
 	{reason: "no text search", sql: ` @@ `, flowsql: `^0A000 text search`},
 	{reason: "array_fill makes one dimension", sql: `array_fill`, flowsql: `^0A000 array_fill with several dimensions`},
 	{reason: "arrays start at 1", sql: `array_fill`, flowsql: `^0A000 an array with a lower bound other than 1`},
@@ -37,6 +38,7 @@ var knownDifferences = []known{
 	{reason: "PostgreSQL takes infinity for a date in age", sql: `^SELECT "age"\(.*infinity`, postgres: `^\[`, flowsql: `^22008`},
 	{reason: "PostgreSQL gives TH the point of an overflowed number", sql: `^SELECT "to_char"`, postgres: `^22P02 "\." is not a number`, flowsql: `^\[`},
 	{reason: "PostgreSQL overflows in right", sql: `^SELECT "right"\(.*-2147483648`, postgres: `^\[`, flowsql: `^\[""\]`},
+	{reason: "PostgreSQL overflows in make_interval", sql: `^SELECT "make_interval".*-2147483648`, postgres: `^\[`, flowsql: `^22008`},
 	{reason: "PostgreSQL reads a zone from a number and junk", postgres: `^\[`, flowsql: `^22023 time zone "-?\d+[ .]`},
 	{reason: "PostgreSQL applies WITH TIES inside min and max", sql: `(min|max|bool_and|bool_or|every)\(.*WITH TIES`, postgres: `^21000`, flowsql: `^\[`},
 }

@@ -108,6 +108,7 @@ type binder struct {
 	subqueries    []*subquery
 	cteReads      []expr.Column            // The outer columns that the WITH clauses so far have read.
 	repeated      int                      // The number of calls that once has marked.
+	copied        int                      // The number of operators that share has copied.
 	subqueryNames map[*ast.Subquery]string // The name of each scalar subquery's column.
 	owners        map[expr.ColumnID]*block // The query block whose FROM gives each column that was named.
 	aggregators   map[expr.ColumnID]*block // The query block that computes each aggregate and GROUPING.

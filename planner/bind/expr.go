@@ -282,10 +282,7 @@ func (b *binder) subscript(e *ast.Subscript, at place) *expr.Expr {
 	element, dimensions := elementOf(value.Type)
 	switch {
 	case value.Type.Kind == vector.JSONB && !isSlice:
-		for _, index := range e.Indexes {
-			value = b.scalar("->", []*expr.Expr{value, b.expr(index.Upper, at)}, e)
-		}
-		return value
+		return b.scalar("#>", []*expr.Expr{value, b.jsonPath(e, at)}, e)
 	case dimensions == 0:
 		refusef(e, sqlerr.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", value.Type.Name())
 	case len(e.Indexes) > maxSubscripts:
@@ -306,6 +303,19 @@ func (b *binder) subscript(e *ast.Subscript, at place) *expr.Expr {
 		return expr.Null(element)
 	}
 	return value
+}
+
+// jsonPath returns subscripts as text, since each may be a key or a position, whatever its type.
+func (b *binder) jsonPath(e *ast.Subscript, at place) *expr.Expr {
+	steps := make([]*expr.Expr, len(e.Indexes))
+	for i, index := range e.Indexes {
+		step := b.settle(b.expr(index.Upper, at))
+		if kind := step.Type.Kind; !kind.IsString() && kind != vector.Int2 && kind != vector.Int4 {
+			refusef(index.Upper, sqlerr.DatatypeMismatch, "subscript type %s is not supported", step.Type.Name())
+		}
+		steps[i] = b.convert(step, textType, false, index.Upper)
+	}
+	return b.scalar("array_of", steps, e)
 }
 
 func (b *binder) index(e ast.Expr, otherwise int32, at place) *expr.Expr {

@@ -99,7 +99,7 @@ func (b *binder) using(j *ast.Join, left, right source, names *namespace, s *sco
 		unified := b.unify(pair, "JOIN/USING", j)
 		conditions = append(conditions, b.scalar("=", pair, j))
 		value := unified[0]
-		switch prefersRight := pair[0].Type.Kind != value.Type.Kind && pair[1].Type.Kind == value.Type.Kind; {
+		switch prefersRight := !pair[0].Type.Equal(value.Type) && pair[1].Type.Equal(value.Type); {
 		case j.Kind == ast.RightJoin, j.Kind == ast.InnerJoin && prefersRight:
 			value = unified[1]
 		case j.Kind == ast.FullJoin:

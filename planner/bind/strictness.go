@@ -18,7 +18,7 @@ var polymorphic = []string{
 
 // rivalled are the functions, by number of arguments, that PostgreSQL also has for a type that FlowSQL lacks.
 // A first argument without a type could mean either.
-var rivalled = map[string]int{"age": 1, "trunc": 1, "unnest": 1}
+var rivalled = map[string]int{"age": 1, "bit_count": 1, "trunc": 1, "unnest": 1}
 
 var containments = []string{"@>", "<@", "&&"}
 
@@ -35,6 +35,8 @@ func checkStrictly(name string, args []vector.Type, at ast.Node) {
 			WithHint("Cast the first argument of %s.", name))
 	case isUntyped && (rivalled[name] == len(args) || last.Kind == vector.Unknown && slices.Contains(containments, name)):
 		refuse(at, function.Ambiguous(name, args))
+	case isUntyped && (name == "get_bit" || name == "set_bit") && len(args) > 1 && args[1].Kind != vector.Int8:
+		refuse(at, sqlerr.Unsupported("a bit string").WithHint("Cast the first argument of %s to bytea.", name))
 	case name == "@@" && len(args) == 2 && (isUntyped || first.Kind.IsString()):
 		refuse(at, sqlerr.Unsupported("text search").WithHint("Use LIKE or a regular expression."))
 	case first.Kind == vector.Array && last.Kind == vector.Array && (slices.Contains(comparisons, name) || slices.Contains(containments, name)):

@@ -195,6 +195,9 @@ func (b *binder) where(node *plan.Node, condition *expr.Expr) *plan.Node {
 	return plan.Where(b.attach(plan.Where(node, plain...), others...), others...)
 }
 
+// maxCopiedNodes stops a plan that doubles with each level of correlated subqueries.
+const maxCopiedNodes = 5000
+
 // share returns a maker of copies of a relation. They are computed once, unless they read an outer query.
 func (b *binder) share(r *relation, name string) func() *relation {
 	columns := make([]expr.Column, len(r.values))
@@ -204,6 +207,10 @@ func (b *binder) share(r *relation, name string) func() *relation {
 	subplan, isCorrelated := &plan.Subplan{Root: r.node, Name: name}, dependsOnOuter(r.node)
 	return func() *relation {
 		if isCorrelated {
+			r.node.Walk(func(*plan.Node) { b.copied++ })
+			if b.copied > maxCopiedNodes {
+				refusef(nil, sqlerr.StatementTooComplex, "correlated subqueries are nested too deeply")
+			}
 			node, copies := plan.Clone(b.columns, r.node, columns)
 			return &relation{node: node, names: r.names, values: expr.Refs(copies)}
 		}

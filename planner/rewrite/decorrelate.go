@@ -13,12 +13,13 @@ import (
 // Most subqueries only compare their own columns with outer ones, and those conditions can be
 // pulled up into the join. Any other is computed for each distinct outer value: see domain.
 func (env *Env) decorrelate(root *plan.Node) (err error) {
+	origins := originsOfJoins(root)
 	root.Rewrite(func(node *plan.Node) *plan.Node {
 		join, isJoin := node.Op.(*plan.Join)
 		if !isJoin || err != nil {
 			return node
 		}
-		d := &dependentJoin{Env: env, left: node.Inputs[0], outer: outputSet(node.Inputs[0])}
+		d := &dependentJoin{Env: env, left: node.Inputs[0], origins: origins[join], outer: outputSet(node.Inputs[0])}
 		node = d.join(*join, node.Inputs[1])
 		err = d.err
 		return node
@@ -29,9 +30,10 @@ func (env *Env) decorrelate(root *plan.Node) (err error) {
 // dependentJoin is a join whose right input may read the outer columns, which its left gives.
 type dependentJoin struct {
 	*Env
-	left  *plan.Node
-	outer expr.ColumnSet
-	err   error
+	left    *plan.Node
+	origins []*plan.Node // Parts of left that have the same values in the columns that they give, smallest first.
+	outer   expr.ColumnSet
+	err     error
 }
 
 func (d *dependentJoin) isCorrelated(node *plan.Node) bool {

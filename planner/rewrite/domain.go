@@ -32,7 +32,17 @@ func (d *dependentJoin) joinOverDomain(join plan.Join, right *plan.Node) *plan.N
 	}
 	reads, all := d.outer.Filter(right.FreeColumns()), d.left.Output()
 	copyOfLeft := d.copier(d.left)
-	source, sourceColumns := copyOfLeft(reads)
+	copyOfSource := copyOfLeft
+	if dependsOnOuter(d.left) {
+		// Each source of the subquery then gets a copy of its own, so the plan grows with every level.
+		origin := d.originOf(reads)
+		if d.copies += sizeOf(origin) * sizeOf(right); d.copies > maxCopies {
+			d.err = sqlerr.New(sqlerr.StatementTooComplex, "correlated subqueries are nested too deeply").WithHint("Write some of them as joins.")
+			return plan.New(&join, d.left, right)
+		}
+		copyOfSource = d.copier(origin)
+	}
+	source, sourceColumns := copyOfSource(reads)
 	distinct, keys := plan.Distinct(d.Columns, source, sourceColumns)
 	copyOfDomain := d.copier(distinct)
 	over := &domain{dependentJoin: d, reads: reads, rows: func() (*plan.Node, []expr.Column) { return copyOfDomain(keys) }}
@@ -45,7 +55,7 @@ func (d *dependentJoin) joinOverDomain(join plan.Join, right *plan.Node) *plan.N
 
 // copier returns a maker of readers of some of a plan's columns. The plan is computed once, unless it depends on another query.
 func (env *Env) copier(node *plan.Node) func([]expr.Column) (*plan.Node, []expr.Column) {
-	if len(node.FreeColumns()) > 0 || node.ReadsWorkTable() {
+	if dependsOnOuter(node) {
 		return func(columns []expr.Column) (*plan.Node, []expr.Column) { return plan.Clone(env.Columns, node, columns) }
 	}
 	original := node.Output()
@@ -58,6 +68,10 @@ func (env *Env) copier(node *plan.Node) func([]expr.Column) (*plan.Node, []expr.
 		}
 		return plan.New(shared), slices.Clone(shared.Columns)
 	}
+}
+
+func dependsOnOuter(node *plan.Node) bool {
+	return len(node.FreeColumns()) > 0 || node.ReadsWorkTable()
 }
 
 func sameValues(a, b []expr.Column) []*expr.Expr {

@@ -17,6 +17,8 @@ type Env struct {
 	Continuous bool
 	// Rows returns the number of rows in a relation, or a guess.
 	Rows func(*catalog.Relation) int64
+
+	copies int // How much of maxCopies is spent.
 }
 
 // Optimize applies the rules but Prune, which comes last of all.
