@@ -30,7 +30,9 @@ type scope struct {
 }
 
 // inner returns the scope at the start of a subquery.
-func (s scope) inner() scope { return scope{outer: slices.Concat(s.own, s.outer), relations: s.relations} }
+func (s scope) inner() scope {
+	return scope{outer: slices.Concat(s.own, s.outer), relations: s.relations}
+}
 
 // scalars are templates that cannot fail, so that any plan must give the same outcome.
 // «x» is of some kind, the same throughout.

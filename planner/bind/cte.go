@@ -117,7 +117,7 @@ func (b *binder) recursive(c *cte, syntax *ast.CTE, q *ast.Query, union *ast.Set
 	first.values = b.settleAll(first.values)
 	flat := b.flatten(union, first, next)
 	for i, column := range op.Columns {
-		if overall := flat.Columns[i].Type.Unconstrained(); !overall.Equal(column.Type) && !(overall.Kind.IsString() && column.Type.Kind == vector.Text) {
+		if overall := flat.Columns[i].Type.Unconstrained(); !overall.Equal(column.Type) && (!overall.Kind.IsString() || column.Type.Kind != vector.Text) {
 			refuse(union.Left, sqlerr.New(sqlerr.DatatypeMismatch, "recursive query %q column %d has type %s in non-recursive term but type %s overall",
 				c.name, i+1, column.Type.Name(), overall.Name()).WithHint("Cast the output of the non-recursive term to the correct type."))
 		}

@@ -22,7 +22,7 @@ var rivalled = map[string]int{"age": 1, "bit_count": 1, "trunc": 1, "unnest": 1}
 
 var containments = []string{"@>", "<@", "&&"}
 
-// checkStrictly refuses the calls for which the library would find an overload, but PostgreSQL does not.
+// checkStrictly refuses the calls that PostgreSQL does, where the library would take them or give a poorer error.
 func checkStrictly(name string, args []vector.Type, at ast.Node) {
 	if len(args) == 0 {
 		return
@@ -37,6 +37,8 @@ func checkStrictly(name string, args []vector.Type, at ast.Node) {
 		refuse(at, function.Ambiguous(name, args))
 	case isUntyped && (name == "get_bit" || name == "set_bit") && len(args) > 1 && args[1].Kind != vector.Int8:
 		refuse(at, sqlerr.Unsupported("a bit string").WithHint("Cast the first argument of %s to bytea.", name))
+	case (name == "round" || name == "trunc") && len(args) == 2 && (first.Kind == vector.Float4 || first.Kind == vector.Float8):
+		refuse(at, function.Undefined(name, args).WithHint("Only a numeric has decimal places: write %s(x::numeric, n).", name))
 	case name == "@@" && len(args) == 2 && (isUntyped || first.Kind.IsString()):
 		refuse(at, sqlerr.Unsupported("text search").WithHint("Use LIKE or a regular expression."))
 	case first.Kind == vector.Array && last.Kind == vector.Array && (slices.Contains(comparisons, name) || slices.Contains(containments, name)):

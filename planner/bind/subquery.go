@@ -37,7 +37,9 @@ func (b *binder) subqueryRows(e *ast.Subquery, at place) *relation {
 func (b *binder) subquery(e *ast.Subquery, at place, truthOnly bool) *expr.Expr {
 	var left []*expr.Expr
 	if e.Left != nil {
-		left = b.operand(e.Left, at).values
+		for _, value := range b.operand(e.Left, at).values {
+			left = append(left, new(*value)) // A node of its own, by which liftSubquery knows it.
+		}
 	}
 	earlierReads := len(b.cteReads)
 	r := b.subqueryRows(e, at)
