@@ -7,6 +7,7 @@ import (
 	"github.com/flowsql/flowsql/sql/ast"
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/function"
+	"github.com/flowsql/flowsql/vector/function/library"
 )
 
 // polymorphic are the functions whose first argument must bring a type of its own.
@@ -31,6 +32,8 @@ func checkStrictly(name string, args []vector.Type, at ast.Node) {
 	isUntyped := first.Kind == vector.Unknown
 	switch {
 	case isUntyped && slices.Contains(polymorphic, name):
+		_, err := library.Registry().Resolve(name, args)
+		check(at, err)
 		refuse(at, sqlerr.New(sqlerr.DatatypeMismatch, "could not determine polymorphic type because input has type unknown").
 			WithHint("Cast the first argument of %s.", name))
 	case isUntyped && (rivalled[name] == len(args) || last.Kind == vector.Unknown && slices.Contains(containments, name)):
