@@ -179,6 +179,7 @@ func (b *binder) readsThroughSubqueries(exprs ...*expr.Expr) expr.ColumnSet {
 	reads := expr.ColumnSet{}.AddFrom(exprs...)
 	for _, sub := range b.pending(exprs...) {
 		maps.Copy(reads, b.readsThroughSubqueries(expr.Refs(sub.rows.FreeColumns())...))
+		reads.AddFrom(expr.Refs(sub.cteReads)...)
 	}
 	return reads
 }
