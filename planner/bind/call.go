@@ -59,6 +59,9 @@ func (b *binder) specialCall(e *ast.Call, at place) *expr.Expr {
 	case "current_time":
 		refuse(e, sqlerr.Unsupported("time with time zone").WithHint("Use localtime or now()."))
 	}
+	if unsupportedFunction.MatchString(e.Name) {
+		refuse(e, sqlerr.Unsupported("the function %s", e.Name))
+	}
 	kind, bound, _ := strings.Cut(e.Name, "_")
 	if _, isWindow := windowKinds[kind]; isWindow {
 		return b.windowBound(e, bound, at)

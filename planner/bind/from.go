@@ -2,6 +2,7 @@ package bind
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -64,7 +65,10 @@ func (b *binder) tableRef(ref ast.TableRef, left *scope) source {
 		return sourceOf(node, t, ref.AsOf)
 	case *ast.File:
 		r := b.fileRelation(ref)
-		return sourceOf(r.node, b.aliased(r, ref.Path, ref.Alias, ref), ref.AsOf)
+		stem, _, _ := strings.Cut(path.Base(ref.Path), ".")
+		t := b.aliased(r, stem, ref.Alias, ref)
+		t.mayRepeat = ref.Alias.Name == ""
+		return sourceOf(r.node, t, ref.AsOf)
 	case *ast.Derived:
 		if !ref.Lateral {
 			left = left.with(namespace{})

@@ -33,6 +33,7 @@ type table struct {
 	attributes   []attribute
 	primaryKey   []*expr.Expr
 	isScalar     bool // It is a function with one result, which its name stands for.
+	mayRepeat    bool // Its name is a file's, which is no fault until a query uses it.
 }
 
 // namespace is the names that a part of FROM brings in.
@@ -46,7 +47,7 @@ func namespaceOf(t *table) namespace { return namespace{tables: []*table{t}, att
 func (n namespace) plus(other namespace, at ast.Node) namespace {
 	for _, t := range other.tables {
 		for _, earlier := range n.tables {
-			if t.name != "" && t.name == earlier.name && (t.schema == earlier.schema || t.schema == "" || earlier.schema == "") {
+			if t.name != "" && t.name == earlier.name && !t.mayRepeat && !earlier.mayRepeat && (t.schema == earlier.schema || t.schema == "" || earlier.schema == "") {
 				refusef(at, sqlerr.DuplicateAlias, "table name %q specified more than once", t.name)
 			}
 		}

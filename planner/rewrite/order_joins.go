@@ -19,7 +19,7 @@ func (env *Env) orderJoins(node *plan.Node) *plan.Node {
 			node.Inputs[i] = env.orderJoins(input)
 		}
 		env.estimate(node)
-		return node
+		return env.sinkSemiJoin(node)
 	}
 	g := &joinGraph{partOf: map[expr.ColumnID]*joinPart{}}
 	g.collect(env, node)
