@@ -108,7 +108,9 @@ func (j *joinShape) matchable(side int, batch *vector.Batch) (rows, others []uin
 		}
 	}
 	valid := vector.ValidInAll(batch.Rows, strict...)
-	rows = make([]uint32, 0, batch.Rows)
+	if valid == nil {
+		return vector.Sequence(0, batch.Rows), nil
+	}
 	for row := range batch.Rows {
 		if valid.IsValid(row) {
 			rows = append(rows, uint32(row))

@@ -15,13 +15,13 @@ type lookupJoin struct {
 	*joinShape
 	indexed int // The side.
 	rows    *vector.BatchBuilder
-	keys    *vector.KeyTable
-	keyOf   []uint32 // By row; NoRow if it can match nothing.
 	early   []parcel // Rows of the other side that came before the index was built.
 
 	// Once isBuilt is set, workers share these.
 	isBuilt bool
 	columns []*vector.Vector
+	keys    keyIndex
+	keyOf   []uint32 // By row; NoRow if it can match nothing.
 	// The rows of key k are byKey[starts[k]:starts[k+1]].
 	starts, byKey []uint32
 	// isMatched is by row, or by key if there is no condition. It is nil unless that matters.
@@ -29,7 +29,7 @@ type lookupJoin struct {
 }
 
 func newLookupJoin(shape *joinShape, indexed int) *lookupJoin {
-	return &lookupJoin{joinShape: shape, indexed: indexed, keys: vector.NewKeyTable(shape.keyTypes), rows: vector.NewBatchBuilder(shape.types[indexed])}
+	return &lookupJoin{joinShape: shape, indexed: indexed, rows: vector.NewBatchBuilder(shape.types[indexed])}
 }
 
 func (f *Flow) addLookupJoin(v *vertex, shape *joinShape) {
@@ -50,7 +50,7 @@ func (f *Flow) addLookupJoin(v *vertex, shape *joinShape) {
 func (j *lookupJoin) step(s *step) error {
 	for _, p := range s.mail {
 		if p.port == j.indexed {
-			j.add(p.Batch)
+			j.rows.Append(p.Batch)
 		} else {
 			j.early = append(j.early, p)
 		}
@@ -59,7 +59,7 @@ func (j *lookupJoin) step(s *step) error {
 		if s.inputs[j.indexed].ended {
 			j.build()
 			s.again, j.early = j.early, nil
-			s.isDone = j.keys.Len() == 0 && !j.keepsAlone(1-j.indexed, false) && !j.keepsAlone(j.indexed, false) && s.inputs[1-j.indexed].node.IsStatic()
+			s.isDone = j.keys.len() == 0 && !j.keepsAlone(1-j.indexed, false) && !j.keepsAlone(j.indexed, false) && s.inputs[1-j.indexed].node.IsStatic()
 			// Which indexed rows have a match is known only when the early ones have been joined.
 			s.isBusy = j.isMatched != nil && s.ended && !s.isDone
 		}
@@ -71,29 +71,26 @@ func (j *lookupJoin) step(s *step) error {
 	return nil
 }
 
-func (j *lookupJoin) add(batch *vector.Batch) {
-	rows, _ := j.matchable(j.indexed, batch)
-	keys := batch.Select(j.joinShape.keys[j.indexed]).Filter(rows)
-	ids, _ := j.keys.Insert(keys.Columns, vector.Hash(keys.Columns, keys.Rows))
-	first := len(j.keyOf)
-	j.keyOf = grown(j.keyOf, first+batch.Rows, vector.NoRow)
-	for i, row := range rows {
-		j.keyOf[first+int(row)] = ids[i]
-	}
-	j.rows.Append(batch)
-}
-
 func (j *lookupJoin) build() {
-	j.isBuilt, j.columns, j.starts = true, j.rows.Batch().Columns, make([]uint32, j.keys.Limit()+1)
+	all := j.rows.Batch()
+	rows, _ := j.matchable(j.indexed, all)
+	if j.keys, j.keyOf = newKeyIndex(all.Select(j.joinShape.keys[j.indexed]).Filter(rows)); len(rows) < all.Rows {
+		ids := j.keyOf
+		j.keyOf = grown(nil, all.Rows, vector.NoRow)
+		for i, row := range rows {
+			j.keyOf[row] = ids[i]
+		}
+	}
+	j.isBuilt, j.columns, j.starts = true, all.Columns, make([]uint32, j.keys.len()+1)
 	for _, key := range j.keyOf {
 		if key != vector.NoRow {
 			j.starts[key]++
 		}
 	}
-	for key := range j.keys.Limit() {
+	for key := range j.keys.len() {
 		j.starts[key+1] += j.starts[key]
 	}
-	j.byKey = make([]uint32, j.starts[j.keys.Limit()])
+	j.byKey = make([]uint32, j.starts[j.keys.len()])
 	for row, key := range slices.Backward(j.keyOf) {
 		if key != vector.NoRow {
 			j.starts[key]--
@@ -123,7 +120,10 @@ func (j *lookupJoin) emitIndexed(s *step) {
 }
 
 func (j *lookupJoin) size() int {
-	return j.rows.Size() + j.keys.Size() + 4*(cap(j.keyOf)+cap(j.starts)+cap(j.byKey)+cap(j.isMatched))
+	if !j.isBuilt {
+		return j.rows.Size()
+	}
+	return j.rows.Size() + j.keys.size() + 4*(cap(j.keyOf)+cap(j.starts)+cap(j.byKey)+cap(j.isMatched))
 }
 
 // prober is one worker's transform of the side that is not indexed.
@@ -132,13 +132,15 @@ type prober struct {
 	flow      *Flow
 	condition *expr.Program
 	found     pairs
-	matched   []bool // By row of the batch in hand.
+	matched   []bool   // By row of the batch in hand.
+	hits      []uint32 // Those of its rows whose key was found.
 }
 
 func (p *prober) probe(side int, in *vector.Batch, emit emitter) error {
 	columns := vector.Gather(in.Columns, p.joinShape.keys[side])
-	keys := p.keys.Find(columns, vector.Hash(columns, in.Rows))
-	p.matched = grown(p.matched[:0], in.Rows, false)
+	keys := p.keys.find(columns, in.Rows)
+	p.matched = vector.Grow(p.matched[:0], in.Rows)
+	clear(p.matched)
 	p.found.columns[side], p.found.columns[p.indexed], p.found.isWhole[side] = in.Columns, p.columns, true
 	if p.condition == nil && (p.isMatched != nil || p.watches(side)) {
 		for row, key := range keys {
@@ -170,17 +172,29 @@ func (p *prober) pairUp(side int, in *vector.Batch, keys []uint32, emit emitter)
 		p.found.rows[side], p.found.rows[p.indexed], own, others = own, others, own[:0], others[:0]
 		return p.flush(side, in, emit)
 	}
+	p.hits = vector.Grow(p.hits, len(keys)+1)
+	hits, count := p.hits, 0
 	for row, key := range keys {
-		if key == vector.NoRow {
-			continue
+		// Written without a branch, which could not be predicted.
+		if hits[count] = uint32(row); key != vector.NoRow {
+			count++
 		}
-		for _, other := range p.byKey[p.starts[key]:p.starts[key+1]] {
+	}
+	if hits = hits[:count]; len(p.byKey) == p.keys.len() { // Each key has one row.
+		own, others = append(own, hits...), vector.Grow(others, count)
+		for i, row := range hits {
+			others[i] = p.byKey[keys[row]]
+		}
+		return flush()
+	}
+	for _, row := range hits {
+		for _, other := range p.byKey[p.starts[keys[row]]:p.starts[keys[row]+1]] {
 			if len(own) == limit {
 				if err := flush(); err != nil {
 					return err
 				}
 			}
-			own, others = append(own, uint32(row)), append(others, other)
+			own, others = append(own, row), append(others, other)
 		}
 	}
 	return flush()

@@ -102,7 +102,7 @@ func (j *windowJoin) join(s *step, sides *windowRows) error {
 	}
 	index := newLookupJoin(j.joinShape, indexed)
 	for _, batch := range sides[indexed].batches {
-		index.add(batch)
+		index.rows.Append(batch)
 	}
 	index.build()
 	p := &prober{lookupJoin: index, condition: j.condition, flow: j.flow}
