@@ -1,0 +1,139 @@
+//go:build unix
+
+// Package postgres starts a throwaway PostgreSQL server, for tests and benchmarks to compare FlowSQL with.
+package postgres
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"os/user"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+)
+
+// version is the release whose behaviour FlowSQL follows.
+const version = "15"
+
+// ErrMissing is the error of Start on a machine without the server.
+var ErrMissing = errors.New("PostgreSQL " + version + " is neither on the PATH nor under /usr/lib/postgresql")
+
+// Server is an empty cluster, whose superuser postgres needs no password.
+type Server struct {
+	Bin string // The directory of its programs.
+	Dir string // Holds its socket, and its data.
+
+	process *exec.Cmd
+	input   io.Closer
+}
+
+// Start returns once the server is ready. It has fsync off, and listens only on its socket, unless settings of the form name=value say otherwise.
+func Start(settings ...string) (*Server, error) {
+	s := &Server{Bin: find()}
+	if s.Bin == "" {
+		return nil, ErrMissing
+	}
+	// Unlike most directories for temporary files, this is short enough for a socket's path, and another user can reach it.
+	var err error
+	if s.Dir, err = os.MkdirTemp("/tmp", "flowsql-postgres"); err != nil {
+		return nil, err
+	}
+	if err := s.start(settings); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// Close stops the server and removes its data.
+func (s *Server) Close() (err error) {
+	if s.process != nil {
+		err = errors.Join(s.input.Close(), s.process.Wait())
+	}
+	return errors.Join(err, os.RemoveAll(s.Dir))
+}
+
+// find returns the directory of the server's programs, or "".
+func find() string {
+	for _, name := range []string{"/usr/lib/postgresql/" + version + "/bin/postgres", "postgres"} {
+		path, err := exec.LookPath(name)
+		if err != nil {
+			continue
+		}
+		output, err := exec.Command(path, "--version").Output()
+		if err == nil && strings.Contains(string(output), ") "+version+".") {
+			return filepath.Dir(path)
+		}
+	}
+	return ""
+}
+
+func (s *Server) start(settings []string) error {
+	owner, err := unprivileged(s.Dir)
+	if err != nil {
+		return err
+	}
+	command := func(name string, args ...string) *exec.Cmd {
+		cmd := exec.Command(name, args...)
+		cmd.Dir, cmd.SysProcAttr = s.Dir, &syscall.SysProcAttr{Credential: owner}
+		return cmd
+	}
+	initdb := command(filepath.Join(s.Bin, "initdb"), "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync")
+	if output, err := initdb.CombinedOutput(); err != nil {
+		return fmt.Errorf("initdb: %w\n%s", err, output)
+	}
+
+	// The shell stops the server when its input closes, which happens even if this process crashes.
+	server := command("sh", "-c", `"$@" & exec 2>&-; read -r _; kill -QUIT $!; wait`, "sh", filepath.Join(s.Bin, "postgres"), "-D", "data", "-k", s.Dir,
+		"--listen_addresses=", "--fsync=off", "--jit=off", "--timezone=UTC", "--log_min_messages=log")
+	for _, setting := range settings {
+		server.Args = append(server.Args, "--"+setting)
+	}
+	input, err := server.StdinPipe()
+	if err != nil {
+		return err
+	}
+	log, err := server.StderrPipe()
+	if err != nil {
+		return err
+	}
+	if err := server.Start(); err != nil {
+		return err
+	}
+	s.process, s.input = server, input
+	return awaitReady(log)
+}
+
+func awaitReady(log io.Reader) error {
+	for lines := bufio.NewScanner(log); lines.Scan(); {
+		if strings.Contains(lines.Text(), "ready to accept connections") {
+			go func() { _, _ = io.Copy(io.Discard, log) }()
+			return nil
+		}
+		if strings.Contains(lines.Text(), "FATAL") {
+			return errors.New(lines.Text())
+		}
+	}
+	return errors.New("PostgreSQL ended before it was ready")
+}
+
+// unprivileged returns the user to run the server as, since it refuses root, and gives that user the directory.
+func unprivileged(dir string) (*syscall.Credential, error) {
+	if os.Geteuid() != 0 {
+		return nil, nil
+	}
+	nobody, err := user.Lookup("nobody")
+	if err != nil {
+		return nil, err
+	}
+	uid, uidErr := strconv.Atoi(nobody.Uid)
+	gid, gidErr := strconv.Atoi(nobody.Gid)
+	if err := errors.Join(uidErr, gidErr); err != nil {
+		return nil, err
+	}
+	return &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}, os.Chown(dir, uid, gid)
+}
