@@ -3,7 +3,6 @@ package flowsql
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"strconv"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"github.com/flowsql/flowsql/internal/settings"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/planner/bind"
+	"github.com/flowsql/flowsql/sql/ast"
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/function"
 )
@@ -50,6 +50,10 @@ type Conn struct {
 	queries   map[*query]bool // All that it has started and not closed.
 	sequences *command.Sequences
 	isClosed  bool
+
+	parsed     map[string]*Statement
+	templates  map[string]*ast.Query // By the result of sql.Template. Nil where that is no query.
+	pointReads map[ast.Statement]*pointRead
 }
 
 // connSettings is the settings in force, and those that will be once the transaction commits. SET LOCAL parts them.
@@ -67,6 +71,7 @@ func (e *Engine) Connect(options ConnOptions) (*Conn, error) {
 	return &Conn{
 		engine: e, options: options, id: e.lastConn.Add(1), clock: &e.clock, connSettings: connSettings{initial, initial},
 		prepared: map[string]*Prepared{}, cursors: map[string]*cursor{}, queries: map[*query]bool{}, sequences: &command.Sequences{},
+		parsed: map[string]*Statement{}, templates: map[string]*ast.Query{}, pointReads: map[ast.Statement]*pointRead{},
 	}, nil
 }
 
@@ -104,7 +109,7 @@ func (c *Conn) notice(notice *Error) {
 func (c *Conn) catalog() *catalog.Catalog {
 	return &catalog.Catalog{
 		Txn: c.txn.snapshot(c.engine), SearchPath: c.settings.SearchPath(), System: c.engine.system,
-		TemporarySchema: fmt.Sprint(catalog.TemporaryAlias, "_", c.id),
+		TemporarySchema: catalog.TemporaryAlias + "_" + strconv.Itoa(int(c.id)),
 	}
 }
 

@@ -40,11 +40,16 @@ func (c *Conn) prepare(name string, statement *Statement, types []vector.Type) (
 	delete(c.prepared, name)
 	prepared, params := &Prepared{Statement: statement}, &bind.Params{Types: slices.Clone(types)}
 	if statement != nil {
-		if prepared.Columns, err = c.describe(statement.syntax, params); err != nil {
+		kept := c.keptPointRead(statement.syntax)
+		if kept != nil && kept.declared != nil && sameTypes(*kept.declared, types) {
+			prepared.Columns, params.Types = kept.columns, kept.params
+		} else if prepared.Columns, err = c.describe(statement.syntax, params); err != nil {
 			return nil, err
+		} else if kept != nil && sameTypes(kept.params, params.Types) {
+			kept.declared = new(slices.Clone(types))
 		}
 	}
-	if i := slices.IndexFunc(params.Types, func(t vector.Type) bool { return t.Kind == vector.Unknown }); i >= 0 {
+	if i := slices.IndexFunc(params.Types, isUnknown); i >= 0 {
 		return nil, sqlerr.New(sqlerr.IndeterminateDatatype, "could not determine data type of parameter $%d", i+1)
 	}
 	prepared.Params, c.prepared[name] = params.Types, prepared

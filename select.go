@@ -41,6 +41,10 @@ func (c *Conn) startQuery(ctx context.Context, syntax *ast.Query, params *bind.P
 	if err != nil {
 		return nil, err
 	}
+	return c.startBound(env, bound, columns, syntax)
+}
+
+func (c *Conn) startBound(env *bind.Env, bound *bind.Bound, columns []vector.Field, syntax *ast.Query) (*Result, error) {
 	result, err := c.startPlan(env, bound, syntax.SQL())
 	if err == nil {
 		result.Columns = columns

@@ -24,10 +24,17 @@ type Statement struct{ syntax ast.Statement }
 // Parse splits text into statements, of which there may be none. The Position of an error, here or
 // from running one of them, is a byte offset into text. Like every error of a Conn, it fails the open transaction.
 func (c *Conn) Parse(text string) ([]*Statement, error) {
+	if known := c.parsed[text]; known != nil {
+		return []*Statement{known}, nil
+	}
 	parsed, err := sql.Parse(text)
 	statements := make([]*Statement, len(parsed))
 	for i, syntax := range parsed {
 		statements[i] = &Statement{syntax}
+	}
+	// Text with parameters is likely to come again.
+	if err == nil && len(statements) == 1 && len(text) <= maxKeptText && strings.Contains(text, "$1") {
+		remember(c.parsed, text, statements[0])
 	}
 	return statements, c.failed(err)
 }
@@ -98,7 +105,7 @@ func (c *Conn) run(ctx context.Context, syntax ast.Statement, params *bind.Param
 		if command.Writes(statement) {
 			break
 		}
-		result, err := c.startQuery(ctx, statement, params)
+		result, err := c.answerQuery(ctx, statement, params)
 		if err == nil && result.Continuous && c.options.BuffersRows && !result.query.canEnd() {
 			c.notice(sqlerr.New(sqlerr.SuccessfulCompletion, "this query does not end, and psql shows nothing until it does").
 				WithHint(`To see rows as they come, use COPY (query) TO STDOUT, or \set FETCH_COUNT 1.`))
@@ -168,12 +175,13 @@ func (c *Conn) session(ctx context.Context, params *bind.Params) *command.Sessio
 			v := c.engine.viewOf(relation.Storage)
 			return v != nil && v.failure.Load() != nil
 		},
-		CheckView: func(view *catalog.Relation) (*catalog.Watermark, error) {
+		CheckView: func(view *catalog.Relation) (*catalog.Watermark, []int, error) {
 			root, watermark, err := planner.View(env, view)
-			if err == nil {
-				c.warnOfUnboundedState(root)
+			if err != nil {
+				return nil, nil, err
 			}
-			return watermark, err
+			c.warnOfUnboundedState(root)
+			return watermark, planner.ImpliedKey(root), nil
 		},
 		CopyIn: func(columns int) (io.Reader, error) {
 			if c.options.CopyIn == nil {

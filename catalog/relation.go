@@ -48,6 +48,8 @@ type Relation struct {
 
 	Keys   []Key // In the order of the storage's unique keys.
 	Checks []Check
+	// ImpliedKey, if a materialized view has one, is columns in which its query gives no two rows alike.
+	ImpliedKey []int
 
 	Watermark *Watermark
 	Policy    Policy
@@ -143,6 +145,17 @@ func (r *Relation) Clone() *Relation {
 	c.Columns, c.Keys, c.Checks = slices.Clone(r.Columns), slices.Clone(r.Keys), slices.Clone(r.Checks)
 	c.Options = maps.Clone(r.Options)
 	return &c
+}
+
+// UniqueKeys returns the columns of each of the storage's unique keys.
+func (r *Relation) UniqueKeys() (keys [][]int) {
+	for _, key := range r.Keys {
+		keys = append(keys, key.Columns)
+	}
+	if r.ImpliedKey != nil {
+		keys = append(keys, r.ImpliedKey)
+	}
+	return keys
 }
 
 // Fields returns the columns' names and types.

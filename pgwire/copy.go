@@ -74,7 +74,7 @@ func (r *copyReader) Read(into []byte) (int, error) {
 func (r *copyReader) fill() {
 	for len(r.data) == 0 && r.err == nil {
 		var message pgproto3.FrontendMessage
-		if message, r.err = r.in.next(r.ctx); r.err != nil {
+		if message, r.err = r.in.await(r.ctx); r.err != nil {
 			return
 		}
 		switch m := message.(type) {

@@ -3,11 +3,9 @@ package pgwire
 import (
 	"bufio"
 	"context"
-	"encoding/binary"
-	"errors"
-	"io"
-	"slices"
+	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
@@ -15,77 +13,138 @@ import (
 )
 
 const (
-	maxMessageBytes = 256 << 20
-	// The inbox reads this far ahead of the session.
+	// A listener reads this far ahead of the session.
 	aheadMessages = 256
 	aheadBytes    = 1 << 20
+	// unattendedTime is how long the session may be busy before a listener starts.
+	unattendedTime = 50 * time.Millisecond
 )
 
-// errGone ends a session without a word, since nobody is listening.
-var errGone = sqlerr.New(sqlerr.ConnectionFailure, "the client has disconnected")
-
-// inbox reads a client's messages on a goroutine of its own, which is how a session
-// that waits for rows learns that its client has left.
-//
-// It frames them itself, since pgproto3.Backend reuses a message's memory for the next,
-// and allocates whatever length a header claims.
+// inbox gives a session its client's messages. The session reads them itself, which saves a hand-off for each.
+// While it is busy for long, a goroutine listens in its place, and that is how it learns that its client has left.
 type inbox struct {
-	queue  chan received // Closed after ended.
-	queued atomic.Int64  // Bytes in the queue.
-	taken  chan struct{}
-	// ended is done once no more messages will join the queue. Its cause says why.
+	from    *bufio.Reader
+	session context.Context
+	// ended is done once a listener has found that no more messages will come. Its cause says why.
 	ended context.Context
 	end   context.CancelCauseFunc
+
+	queue    chan received // From the listener. Closed after ended.
+	queued   atomic.Int64  // Bytes in the queue.
+	taken    chan struct{}
+	listener sync.WaitGroup
+
+	mutex       sync.Mutex
+	isTimed     bool // A call of checkAttended is due.
+	isBusy      bool // The session is not waiting in next.
+	hasListener bool // It lasts until its last message has been taken.
 }
 
 type received struct {
 	message pgproto3.FrontendMessage
 	size    int
+	isLast  bool // The listener has stopped, and left the rest to the session.
 }
 
-// lastExecute is an Execute that arrived together with the Sync after it.
-type lastExecute struct{ *pgproto3.Execute }
-
-func newInbox() *inbox {
-	in := &inbox{queue: make(chan received, aheadMessages), taken: make(chan struct{}, 1)}
+func newInbox(session context.Context, from *bufio.Reader) *inbox {
+	in := &inbox{from: from, session: session, queue: make(chan received, aheadMessages), taken: make(chan struct{}, 1)}
 	in.ended, in.end = context.WithCancelCause(context.Background())
 	return in
 }
 
-// fill queues messages until the client leaves or breaks the protocol, or ctx ends.
-func (in *inbox) fill(ctx context.Context, from *bufio.Reader) {
-	defer close(in.queue)
-	in.end(in.queueAll(ctx, from))
+// next waits for a message, which the caller may keep. The end of the session must also fail a read of the socket.
+func (in *inbox) next() (pgproto3.FrontendMessage, error) {
+	if in.session.Err() != nil {
+		return nil, context.Cause(in.session)
+	}
+	defer in.setBusy(true)
+	if hasListener := in.setBusy(false); hasListener {
+		return in.take(in.session)
+	}
+	next, err := readMessage(in.from)
+	return next.message, err
 }
 
-func (in *inbox) queueAll(ctx context.Context, from *bufio.Reader) (err error) {
+// await is next for a running statement, whose wait the context can end.
+func (in *inbox) await(ctx context.Context) (pgproto3.FrontendMessage, error) {
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	in.listen()
+	return in.take(ctx)
+}
+
+func (in *inbox) setBusy(isBusy bool) (hasListener bool) {
+	in.mutex.Lock()
+	defer in.mutex.Unlock()
+	if in.isBusy = isBusy; isBusy && !in.isTimed {
+		in.isTimed = true
+		time.AfterFunc(unattendedTime, in.checkAttended)
+	}
+	return in.hasListener
+}
+
+func (in *inbox) checkAttended() {
+	in.mutex.Lock()
+	in.isTimed = false
+	in.mutex.Unlock()
+	in.listen()
+}
+
+// listen starts a listener, if the session is busy and has none.
+func (in *inbox) listen() {
+	in.mutex.Lock()
+	defer in.mutex.Unlock()
+	if !in.isBusy || in.hasListener {
+		return
+	}
+	in.hasListener = true
+	in.listener.Go(func() {
+		if err := in.fill(); err != nil {
+			in.end(err)
+			close(in.queue)
+		}
+	})
+}
+
+// close waits for the listener, which the end of the session and of its socket has stopped.
+func (in *inbox) close() {
+	in.setBusy(false)
+	in.listener.Wait()
+}
+
+// fill queues messages until the session is back, the client leaves or breaks the protocol, or the session ends.
+func (in *inbox) fill() (err error) {
 	defer sqlerr.Recover(&err)
 	for {
-		next, err := readMessage(from)
+		next, err := readMessage(in.from)
 		if err != nil {
 			return err
 		}
+		in.mutex.Lock()
+		next.isLast = !in.isBusy
+		in.mutex.Unlock()
 		in.queued.Add(int64(next.size))
 		select {
 		case in.queue <- next:
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		case <-in.session.Done():
+			return context.Cause(in.session)
+		}
+		if next.isLast {
+			return nil
 		}
 		for in.queued.Load() > aheadBytes {
 			select {
 			case <-in.taken:
-			case <-ctx.Done():
-				return context.Cause(ctx)
+			case <-in.session.Done():
+				return context.Cause(in.session)
 			}
 		}
 	}
 }
 
-// next waits for a message, which the caller may keep.
-func (in *inbox) next(ctx context.Context) (pgproto3.FrontendMessage, error) {
-	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
-	}
+// take waits for the listener's next message.
+func (in *inbox) take(ctx context.Context) (pgproto3.FrontendMessage, error) {
 	select {
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
@@ -98,89 +157,12 @@ func (in *inbox) next(ctx context.Context) (pgproto3.FrontendMessage, error) {
 		case in.taken <- struct{}{}:
 		default:
 		}
+		if next.isLast {
+			in.mutex.Lock()
+			in.hasListener = false
+			in.mutex.Unlock()
+			in.setBusy(true)
+		}
 		return next.message, nil
 	}
 }
-
-func readMessage(from *bufio.Reader) (received, error) {
-	var header [5]byte
-	if _, err := io.ReadFull(from, header[:]); err != nil {
-		return received{}, errGone
-	}
-	message, err := messageOfType(header[0])
-	if err != nil {
-		return received{}, err
-	}
-	body, err := readBody(from, binary.BigEndian.Uint32(header[1:]), maxMessageBytes)
-	if err != nil {
-		return received{}, err
-	}
-	if message.Decode(body) != nil {
-		return received{}, violation("invalid format of a message of type %q", header[0])
-	}
-	if execute, ok := message.(*pgproto3.Execute); ok && from.Buffered() > 0 {
-		if next, err := from.Peek(1); err == nil && next[0] == 'S' {
-			message = lastExecute{execute}
-		}
-	}
-	return received{message, len(body)}, nil
-}
-
-// readBody reads what follows a length word, which counts itself. Memory grows only as bytes arrive.
-func readBody(from io.Reader, length uint32, limit int) ([]byte, error) {
-	const lengthBytes, firstRead = 4, 128 << 10
-	if length < lengthBytes {
-		return nil, violation("invalid message length")
-	}
-	if length > uint32(limit) {
-		return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "a message of %d bytes is over the limit of %d", length, limit)
-	}
-	body := []byte{}
-	for size := int(length) - lengthBytes; len(body) < size; {
-		have := len(body)
-		more := min(size-have, max(have, firstRead))
-		body = slices.Grow(body, more)[:have+more]
-		if _, err := io.ReadFull(from, body[have:]); err != nil {
-			return nil, errGone
-		}
-	}
-	return body, nil
-}
-
-func messageOfType(letter byte) (pgproto3.FrontendMessage, error) {
-	switch letter {
-	case 'B':
-		return new(pgproto3.Bind), nil
-	case 'C':
-		return new(pgproto3.Close), nil
-	case 'D':
-		return new(pgproto3.Describe), nil
-	case 'E':
-		return new(pgproto3.Execute), nil
-	case 'F':
-		return new(pgproto3.FunctionCall), nil
-	case 'H':
-		return new(pgproto3.Flush), nil
-	case 'P':
-		return new(pgproto3.Parse), nil
-	case 'Q':
-		return new(pgproto3.Query), nil
-	case 'S':
-		return new(pgproto3.Sync), nil
-	case 'X':
-		return nil, errGone
-	case 'c':
-		return new(pgproto3.CopyDone), nil
-	case 'd':
-		return new(pgproto3.CopyData), nil
-	case 'f':
-		return new(pgproto3.CopyFail), nil
-	}
-	return nil, violation("invalid frontend message type %d", letter)
-}
-
-func violation(format string, args ...any) *sqlerr.Error {
-	return sqlerr.New(sqlerr.ProtocolViolation, format, args...)
-}
-
-func isGone(err error) bool { return errors.Is(err, errGone) }

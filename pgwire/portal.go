@@ -23,6 +23,7 @@ type portalState uint8
 
 const (
 	unstarted portalState = iota
+	recalled              // It has its result, and has sent no rows.
 	suspended
 	done
 	failed
@@ -73,7 +74,7 @@ func (s *session) closePortals() {
 // runPortal sends up to limit rows, and then either suspends the portal or holds its completion.
 func (s *session) runPortal(p *portal, limit int) error {
 	defer s.endCopyIn()
-	before, resumed := s.conn.Status(), p.state != unstarted
+	before, resumed := s.conn.Status(), p.state > recalled
 	sent, err := s.advance(p, limit)
 	switch {
 	case err != nil:
@@ -144,6 +145,7 @@ func looksSame(a, b vector.Field) bool {
 // sendResult sends rows until it has sent limit, or the result ends with io.EOF or another error.
 func (s *session) sendResult(p *portal, limit int) (sent int, err error) {
 	if p.result.Continuous {
+		s.in.listen()
 		defer context.AfterFunc(s.in.ended, p.cancel)()
 	}
 	for sent < limit {

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"net"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -29,7 +28,6 @@ type session struct {
 	stop   context.CancelCauseFunc
 	in     *inbox
 	out    outbox
-	reader sync.WaitGroup
 
 	conn      *flowsql.Conn // Nil before the client has logged in.
 	secret    [4]byte
@@ -47,17 +45,19 @@ type session struct {
 // serve talks to a client until either side ends the connection.
 func serve(server *Server, socket net.Conn) {
 	s := &session{
-		server: server, socket: socket, in: newInbox(), out: outbox{to: socket},
+		server: server, socket: socket, out: outbox{to: socket},
 		reported: map[string]string{}, portals: map[string]*portal{},
 	}
 	s.ctx, s.stop = context.WithCancelCause(server.ctx)
+	s.in = newInbox(s.ctx, bufio.NewReader(socket))
 	context.AfterFunc(s.ctx, s.hurry)
+	context.AfterFunc(s.in.ended, s.part)
 	s.stop(s.run())
 	// Nothing can be done about a failure of these, and there is nobody to tell.
 	_ = s.release()
 	_ = s.sendFatal(context.Cause(s.ctx))
 	_ = socket.Close()
-	s.reader.Wait()
+	s.in.close()
 }
 
 // hurry keeps a silent or deaf client from holding up the session's end. A closed socket needs no deadline.
@@ -69,18 +69,16 @@ func (s *session) hurry() {
 // run returns why the session has ended.
 func (s *session) run() (err error) {
 	defer sqlerr.Recover(&err)
-	from := bufio.NewReader(s.socket)
 	timeout := time.AfterFunc(loginTimeout, func() { s.stop(errGone) })
-	parameters, err := s.handshake(from)
+	parameters, err := s.handshake(s.in.from)
 	if timeout.Stop(); err != nil {
 		return err
 	}
 	if err := s.logIn(parameters); err != nil {
 		return err
 	}
-	s.reader.Go(func() { s.listen(from) })
 	for s.out.err == nil {
-		message, err := s.in.next(s.ctx)
+		message, err := s.in.next()
 		if err != nil {
 			return err
 		}
@@ -89,9 +87,8 @@ func (s *session) run() (err error) {
 	return s.out.err
 }
 
-// listen fills the inbox. A client may send its last statements and leave without waiting, so they get a while to finish.
-func (s *session) listen(from *bufio.Reader) {
-	s.in.fill(s.ctx, from)
+// part ends the session of a client that has left. It may have sent its last statements without waiting, so they get a while to finish.
+func (s *session) part() {
 	select {
 	case <-s.ctx.Done():
 	case <-time.After(partingTime):

@@ -18,6 +18,10 @@ func (s *session) query(text string) error {
 	s.interrupt.Store(&cancel)
 	defer s.interrupt.Store(nil)
 
+	if result := s.conn.Recall(ctx, text); result != nil {
+		s.out.send(rowDescription(result.Columns, nil))
+		return s.runPortal(&portal{ctx: ctx, cancel: cancel, state: recalled, result: result}, noLimit)
+	}
 	statements, err := s.conn.Parse(text)
 	switch {
 	case err != nil:

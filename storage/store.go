@@ -36,7 +36,8 @@ type Spec struct {
 	Types []vector.Type
 	// Unique lists the columns of each unique key. A key's index is its place in this list.
 	Unique [][]int
-	// ByValue lets Commit.Apply find rows by their values. Such a table has no unique keys and is no stream.
+	// ByValue lets Commit.Apply find rows by their values. Such a table is no stream.
+	// Its unique keys are not enforced: whoever applies the changes must see that they hold after each commit.
 	ByValue bool
 
 	// Stream makes the table append-only, with watermarks and arrival times among its rows.

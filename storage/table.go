@@ -26,8 +26,8 @@ type table struct {
 }
 
 func newTable(spec Spec) *table {
-	if spec.ByValue && (spec.Stream || len(spec.Unique) > 0) {
-		panic(sqlerr.Bug("a table that is kept by value cannot be a stream or have unique keys"))
+	if spec.ByValue && spec.Stream {
+		panic(sqlerr.Bug("a table that is kept by value cannot be a stream"))
 	}
 	t := &table{spec: &spec, rowSet: rowSet{types: slices.Clone(spec.Types)}}
 	for _, columns := range spec.Unique {

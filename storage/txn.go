@@ -65,6 +65,12 @@ func (t *Txn) Rollback() {
 // HasWrites reports whether the transaction has anything to commit.
 func (t *Txn) HasWrites() bool { return t.state.hasWrites }
 
+// Version stands for a set of catalog entries. Equal versions have the same.
+type Version struct{ entries tree[string, *entry] }
+
+// Version returns that of the entries which the transaction now sees.
+func (t *Txn) Version() Version { return Version{t.state.entries} }
+
 // Get returns a catalog entry, or nil.
 func (t *Txn) Get(key string) any {
 	if e := t.state.entries.get(key); e != nil {

@@ -197,7 +197,8 @@ func (w *writes) recheckKeys(id TableID) error {
 // It prefers the inserted ones, so that a row which comes and goes in one commit leaves no trace.
 func (w *writes) withdraw(batch *vector.Batch, rows []uint32, undo *unlinked) error {
 	var committed, own []uint32
-	inBase, inOwn := w.base.search(0, batch.Columns), w.own.search(0, batch.Columns)
+	byValue := len(w.base.indexes) - 1
+	inBase, inOwn := w.base.search(byValue, batch.Columns), w.own.search(byValue, batch.Columns)
 	hashes := inBase.key.hash(batch.Columns, batch.Rows)
 	for _, i := range rows {
 		if row := inOwn.claim(int(i), hashes[i], undo); row != vector.NoRow {

@@ -22,9 +22,9 @@ type Session struct {
 	// Query plans a batch query, which it may change, and passes each batch of its result to emit.
 	// The query reads the transaction as it is when Query is called, whatever emit then writes.
 	Query func(query *bind.Bound, emit func(*vector.Batch) error) error
-	// CheckView refuses a materialized view that cannot be kept current, and returns its watermark, if it has one.
+	// CheckView refuses a materialized view that cannot be kept current, and returns its watermark and implied key, if it has them.
 	// The engine fills and maintains each materialized view whose Storage is new when the transaction commits.
-	CheckView func(view *catalog.Relation) (*catalog.Watermark, error)
+	CheckView func(view *catalog.Relation) (*catalog.Watermark, []int, error)
 	// HasFailed, unless it is nil, reports whether a materialized view's query has stopped at an error.
 	HasFailed func(view *catalog.Relation) bool
 	// CopyIn starts the client's data for COPY FROM STDIN.

@@ -233,9 +233,7 @@ func checkEventTime(column catalog.Column) error {
 // newStorage makes an empty place for a relation's rows.
 func (s *Session) newStorage(r *catalog.Relation) storage.TableID {
 	spec := storage.Spec{Types: vector.TypesOf(r.Fields()), ByValue: isMaterialized(r), Stream: isStream(r), Retention: r.Policy.Retention}
-	for _, key := range r.Keys {
-		spec.Unique = append(spec.Unique, key.Columns)
-	}
+	spec.Unique = r.UniqueKeys()
 	if w := r.Watermark; spec.Stream && w != nil && w.Spec.Kind == window.Clock {
 		spec.ArrivalColumn, spec.HasArrivalColumn = w.Column, true
 	}

@@ -155,10 +155,10 @@ func (s *Session) putRestarted(view *catalog.Relation) (err error) {
 		if view.Storage != 0 {
 			s.Catalog.Txn.Drop(view.Storage)
 		}
-		view.Storage = s.newStorage(view)
-		if view.Watermark, err = s.CheckView(view); err != nil {
+		if view.Watermark, view.ImpliedKey, err = s.CheckView(view); err != nil {
 			return err
 		}
+		view.Storage = s.newStorage(view)
 	}
 	s.Catalog.Put(view)
 	return nil

@@ -46,6 +46,8 @@ type Bound struct {
 	Emit    *Emit // Nil for a batch query.
 	// Uses records what the query's names meant, for a view to keep.
 	Uses map[ast.Pos]*catalog.Use
+	// HoldsOnce says that binding computed a value that may depend on the time, the data or a parameter.
+	HoldsOnce bool
 }
 
 // Fields returns the names and types of the query's own columns.
@@ -105,6 +107,7 @@ type binder struct {
 	pinned  map[ast.Pos]*catalog.Use // Those of the view whose body is being bound.
 	views   []catalog.OID            // The views being expanded, outermost first.
 
+	holdsOnce     bool
 	subqueries    []*subquery
 	cteReads      []expr.Column            // The outer columns that the WITH clauses so far have read.
 	repeated      int                      // The number of calls that once has marked.
@@ -134,7 +137,7 @@ func (b *binder) statement(syntax *ast.Query) *Bound {
 
 func (b *binder) write(r *relation) *Bound {
 	write := &plan.Write{Names: r.names, Values: r.values}
-	return &Bound{Root: plan.New(write, r.node), Columns: b.columns, Uses: b.uses}
+	return &Bound{Root: plan.New(write, r.node), Columns: b.columns, Uses: b.uses, HoldsOnce: b.holdsOnce}
 }
 
 type refusal struct{ err *sqlerr.Error }

@@ -91,7 +91,7 @@ func (b *binder) convert(e *expr.Expr, to vector.Type, explicit bool, at ast.Nod
 	}
 	if to.Kind.IsTimestamp() || to.Kind == vector.Date || to.Kind == vector.Time {
 		if text, ok := datetime.ResolveRelative(string(e.Value.Bytes(0)), b.Context.Now, b.Context.Zone); ok {
-			converted.Args[0] = expr.String(vector.Unknown, text)
+			converted.Args[0], b.holdsOnce = expr.String(vector.Unknown, text), true
 		}
 	}
 	value, err := expr.Evaluate(b.Context, converted)
@@ -191,6 +191,7 @@ func (b *binder) constant(e ast.Expr, to vector.Type, clause string) *vector.Vec
 }
 
 func (b *binder) evaluate(e *expr.Expr, at ast.Node) *vector.Vector {
+	b.holdsOnce = true
 	if e.Contains(func(part *expr.Expr) bool { return part.Op == expr.OpParameter }) {
 		return placeholder(e.Type)
 	}

@@ -109,6 +109,7 @@ func (b *binder) evaluateWithSubqueries(e *expr.Expr, clause string, at ast.Node
 	if !e.ReadsColumns() {
 		return b.evaluate(e, at)
 	}
+	b.holdsOnce = true
 	query := b.write(&relation{node: b.attach(plan.OneRow(), e), names: []string{clause}, values: []*expr.Expr{e}})
 	if dependsOnOuter(query.Root) {
 		refuse(at, sqlerr.Unsupported("a column of an outer query in %s", clause))

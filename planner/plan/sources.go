@@ -43,7 +43,7 @@ const (
 
 // Lookup is a value of one of a table's unique keys.
 type Lookup struct {
-	Key    int // An index into Relation.Keys.
+	Key    int // An index into Relation.UniqueKeys.
 	Values []*vector.Vector
 }
 

@@ -27,9 +27,9 @@ func (env *Env) narrowRead(read *plan.Read, conditions []*expr.Expr) {
 			}
 		}
 	}
-	for i, key := range read.Relation.Keys {
+	for i, key := range read.Relation.UniqueKeys() {
 		lookup := &plan.Lookup{Key: i}
-		for _, column := range key.Columns {
+		for _, column := range key {
 			lookup.Values = append(lookup.Values, equals[column])
 		}
 		if read.Relation.Storage != 0 && !slices.Contains(lookup.Values, nil) {
@@ -37,6 +37,26 @@ func (env *Env) narrowRead(read *plan.Read, conditions []*expr.Expr) {
 			return
 		}
 	}
+}
+
+// SoughtKey returns one of the relation's unique keys, with the only value that it can have in a row that meets
+// the condition, or else no values. They read no column, and may have parameters.
+func SoughtKey(read *plan.Read, condition *expr.Expr) (index int, values []*expr.Expr) {
+	equals := make([]*expr.Expr, len(read.Relation.Columns))
+	for _, part := range condition.Operands(expr.OpAnd) {
+		for side := 0; side < 2 && part.IsCall("="); side++ {
+			column, value := unwidened(part.Args[side]), part.Args[1-side]
+			if at := expr.Position(read.Columns, column.Column); column.Op == expr.OpColumn && at >= 0 && !value.ReadsColumns() {
+				equals[read.Indexes[at]] = expr.Cast(value, column.Type)
+			}
+		}
+	}
+	for i, key := range read.Relation.UniqueKeys() {
+		if values := vector.Gather(equals, key); !slices.Contains(values, nil) {
+			return i, values
+		}
+	}
+	return 0, nil
 }
 
 // columnBound recognises "column operator constant", in either order, where the column may be widened.
@@ -48,10 +68,15 @@ func columnBound(e *expr.Expr) (column expr.Column, operator string, constant *e
 	if value.Op == expr.OpConstant {
 		value, operator, constant = constant, plan.Mirror[operator], value
 	}
-	if value.Op == expr.OpCast && widens(value.Args[0].Type, value.Type) {
-		value = value.Args[0]
-	}
+	value = unwidened(value)
 	return value.AsColumn(), operator, constant, value.Op == expr.OpColumn && constant.Op == expr.OpConstant && !constant.IsNull()
+}
+
+func unwidened(e *expr.Expr) *expr.Expr {
+	if e.Op == expr.OpCast && widens(e.Args[0].Type, e.Type) {
+		return e.Args[0]
+	}
+	return e
 }
 
 // widens reports whether a cast cannot fail, and keeps the order of values and the difference between them.

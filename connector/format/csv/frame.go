@@ -35,17 +35,17 @@ func (d *dialect) cutQuoted(text []byte, final bool) (length int, stop bool) {
 				return position + i + 1, true
 			}
 		}
-		if i := bytes.LastIndexByte(bare, d.lineBreak()); i >= 0 {
-			length = position + i + 1
+		if bytes.IndexByte(bare, d.lineBreak()) >= 0 {
+			length = position + len(bare) // Searching backwards is slow, so it is left to the end.
 		}
 		if position += len(bare); position < len(text) && d.opens(text[:position]) {
 			position, _ = d.closingQuote(text, position)
 		}
 	}
 	if final {
-		length = len(text)
+		return len(text), false
 	}
-	return length, false
+	return bytes.LastIndexByte(text[:length], d.lineBreak()) + 1, false
 }
 
 // opens reports whether a quote is an opening one, given what precedes it outside quotes.
