@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"time"
 )
 
 const (
@@ -20,6 +21,23 @@ const (
 func keepHeapFloor() {
 	if os.Getenv("GOGC") == "" {
 		retune(0)
+		go releaseWhenIdle()
+	}
+}
+
+// releaseWhenIdle gives the garbage of a burst of work back to the system, once the process has stopped allocating.
+func releaseWhenIdle() {
+	const period, trickle = 4 * time.Second, 1 << 20
+	allocated := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	var before, atRelease uint64
+	for range time.Tick(period) {
+		metrics.Read(allocated)
+		now := allocated[0].Value.Uint64()
+		if now-before < trickle && now-atRelease > heapFloor/4 {
+			debug.FreeOSMemory()
+			atRelease = now
+		}
+		before = now
 	}
 }
 
