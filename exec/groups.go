@@ -31,7 +31,7 @@ func (f *Flow) addGroupByKey(v *vertex, op *plan.GroupByKey) {
 	for i := range partialKeys {
 		partialKeys[i] = i
 	}
-	if v.keys = append(v.keys, partialKeys); op.Lifted {
+	if v.keys, v.usesHashes = append(v.keys, partialKeys), !op.IsScalar(); op.Lifted {
 		v.newCombiner = func() *combiner { return f.newCombiner(op, input) }
 	}
 	f.watchesClock = f.watchesClock || op.Strategy.Trigger.Has(window.Period, window.Delay)

@@ -17,6 +17,7 @@ type lane struct {
 	combiners  []*combiner
 	outbox     []posted // Of the task that it is running.
 	sent       int64    // Rows that the task has sent to a vertex that can have enough.
+	rows       []uint32 // Scratch.
 }
 
 type posted struct {
@@ -161,14 +162,15 @@ func (l *lane) postCombined(v *vertex, c *combiner) {
 // post is the shuffle: it splits rows among a vertex's shards by their keys.
 func (l *lane) post(v *vertex, port int, batch *vector.Batch) {
 	var hashes []uint64
-	if v.keys != nil {
+	if v.keys != nil && (len(v.shards) > 1 || v.usesHashes) {
 		hashes = vector.Hash(vector.Gather(batch.Columns, v.keys[port]), batch.Rows)
 	}
 	if len(v.shards) == 1 {
 		l.outbox = append(l.outbox, posted{v.shards[0], parcel{batch, hashes, port}})
 		return
 	}
-	rows := make([]uint32, batch.Rows)
+	l.rows = vector.Grow(l.rows, batch.Rows)
+	rows := l.rows
 	for i, to := range v.shards {
 		first, next := uint64(i*keyGroups/len(v.shards)), uint64((i+1)*keyGroups/len(v.shards))
 		n := 0
@@ -179,8 +181,13 @@ func (l *lane) post(v *vertex, port int, batch *vector.Batch) {
 				n++
 			}
 		}
-		if n > 0 {
-			l.outbox = append(l.outbox, posted{to, parcel{batch.Filter(rows[:n]), vector.Gather(hashes, rows[:n]), port}})
+		if n == 0 {
+			continue
 		}
+		part := parcel{Batch: batch.Filter(rows[:n]), port: port}
+		if v.usesHashes {
+			part.hashes = vector.Gather(hashes, rows[:n])
+		}
+		l.outbox = append(l.outbox, posted{to, part})
 	}
 }

@@ -24,14 +24,21 @@ type Pool struct {
 
 // job is some tasks that may run at the same time.
 type job struct {
-	run        func(worker, task int) error
-	tasks      int64
-	next, left atomic.Int64
-	done       chan struct{}
+	run func(worker, task int) error
+	// Each worker starts on a stretch of its own. Neighbouring rows tend to share keys, so its combiner then does more.
+	stretches []stretch
+	left      atomic.Int64
+	done      chan struct{}
 
 	mutex      sync.Mutex
 	err        error
 	failedTask atomic.Int64 // The first that failed, or else tasks.
+}
+
+// stretch is the tasks [next, end).
+type stretch struct {
+	next atomic.Int64
+	end  int64
 }
 
 // NewPool starts the workers that bring a flow's goroutine up to that many threads.
@@ -59,9 +66,13 @@ func (p *Pool) each(tasks int, run func(worker, task int) error) error {
 	if tasks <= 1 || p.threads == 1 {
 		return inTurn(tasks, run)
 	}
-	j := &job{run: run, tasks: int64(tasks), done: make(chan struct{})}
-	j.left.Store(j.tasks)
-	j.failedTask.Store(j.tasks)
+	j := &job{run: run, stretches: make([]stretch, min(p.threads, tasks)), done: make(chan struct{})}
+	for i := range j.stretches {
+		j.stretches[i].next.Store(int64(i * tasks / len(j.stretches)))
+		j.stretches[i].end = int64((i + 1) * tasks / len(j.stretches))
+	}
+	j.left.Store(int64(tasks))
+	j.failedTask.Store(int64(tasks))
 	p.mutex.Lock()
 	p.jobs = append(p.jobs, j)
 	p.mutex.Unlock()
@@ -139,10 +150,22 @@ func (p *Pool) runErrand() bool {
 	return true
 }
 
+// take returns the next task of the worker's own stretch, or else steals one.
+func (j *job) take(worker int) (task int64, found bool) {
+	for i := range j.stretches {
+		if s := &j.stretches[(worker+i)%len(j.stretches)]; s.next.Load() < s.end {
+			if task = s.next.Add(1) - 1; task < s.end {
+				return task, true
+			}
+		}
+	}
+	return 0, false
+}
+
 // runOne reports whether there was a task left to run.
 func (j *job) runOne(worker int) bool {
-	task := j.next.Add(1) - 1
-	if task >= j.tasks {
+	task, found := j.take(worker)
+	if !found {
 		return false
 	}
 	if task < j.failedTask.Load() {

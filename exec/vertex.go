@@ -57,7 +57,8 @@ type vertex struct {
 
 	shards []*shard
 	// keys has, for each input, the columns by which its rows are sent to shards.
-	keys [][]int
+	keys       [][]int
+	usesHashes bool // Its shards want the keys' hashes too.
 	// newCombiner, unless it is nil, makes what a worker does with rows before it sends them.
 	newCombiner func() *combiner
 	// enough, unless it is zero, is the most rows that the vertex can use.
@@ -96,7 +97,7 @@ type shard struct {
 	last step
 }
 
-// parcel is rows for a shard, with the hashes of their keys if they have any.
+// parcel is rows for a shard, with the hashes of their keys if it wants them.
 type parcel struct {
 	*vector.Batch
 	hashes []uint64
