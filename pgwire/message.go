@@ -24,9 +24,11 @@ type lastExecute struct{ *pgproto3.Execute }
 // and allocates whatever length a header claims.
 func readMessage(from *bufio.Reader) (received, error) {
 	var header [5]byte
-	if _, err := io.ReadFull(from, header[:]); err != nil {
+	peeked, err := from.Peek(len(header))
+	if err != nil {
 		return received{}, errGone
 	}
+	_, _ = from.Discard(copy(header[:], peeked)) // They are in the buffer.
 	message, err := messageOfType(header[0])
 	if err != nil {
 		return received{}, err

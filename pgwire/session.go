@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"net"
+	"reflect"
 	"sync/atomic"
 	"time"
 
@@ -44,12 +45,13 @@ type session struct {
 
 // serve talks to a client until either side ends the connection.
 func serve(server *Server, socket net.Conn) {
+	quick := quicken(socket)
 	s := &session{
-		server: server, socket: socket, out: outbox{to: socket},
-		reported: map[string]string{}, portals: map[string]*portal{},
+		server: server, socket: socket, out: outbox{to: quick},
+		portals: map[string]*portal{},
 	}
 	s.ctx, s.stop = context.WithCancelCause(server.ctx)
-	s.in = newInbox(s.ctx, bufio.NewReader(socket))
+	s.in = newInbox(s.ctx, bufio.NewReader(quick))
 	context.AfterFunc(s.ctx, s.hurry)
 	context.AfterFunc(s.in.ended, s.part)
 	s.stop(s.run())
@@ -180,12 +182,16 @@ func (s *session) sendHeldTag() {
 
 // reportSettings sends those that have changed since the client was last told.
 func (s *session) reportSettings() {
-	for name, value := range s.conn.ReportedSettings() {
+	current := s.conn.ReportedSettings()
+	if reflect.ValueOf(current).UnsafePointer() == reflect.ValueOf(s.reported).UnsafePointer() {
+		return // Such a map never changes.
+	}
+	for name, value := range current {
 		if known, told := s.reported[name]; !told || known != value {
-			s.reported[name] = value
 			s.out.send(&pgproto3.ParameterStatus{Name: name, Value: value})
 		}
 	}
+	s.reported = current
 }
 
 func (s *session) sendReady() {

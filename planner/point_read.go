@@ -36,6 +36,7 @@ func AsPointRead(bound *bind.Bound, params []vector.Type) *PointRead {
 	if p.Key, p.Sought = rewrite.SoughtKey(read, steps[0].Filter); p.Sought == nil {
 		return nil
 	}
+	p.dropMetConditions(read)
 	for _, t := range params {
 		p.Params = append(p.Params, bound.Columns.New("", t))
 	}
@@ -58,6 +59,20 @@ func AsPointRead(bound *bind.Bound, params []vector.Type) *PointRead {
 		}
 	}
 	return p
+}
+
+// dropMetConditions removes the equalities that hold of any row found: those whose value is sought just as it is.
+func (p *PointRead) dropMetConditions(read *plan.Read) {
+	conditions := slices.Clone(p.Steps[0].Filter.Operands(expr.OpAnd))
+	for i, place := range p.Relation.UniqueKeys()[p.Key] {
+		id := read.Columns[slices.Index(read.Indexes, place)].ID
+		conditions = slices.DeleteFunc(conditions, func(e *expr.Expr) bool {
+			return e.IsCall("=") && isColumn(e.Args[0], id) && e.Args[1] == p.Sought[i]
+		})
+	}
+	if p.Steps[0].Filter = expr.And(conditions...); len(conditions) == 0 {
+		p.Steps = p.Steps[1:]
+	}
 }
 
 // stepsOverRead returns a chain of filters and projections, from the bottom, and the Read below it, if that is all there is.

@@ -140,6 +140,9 @@ func (t *Txn) Lookup(id TableID, index int, keys []*vector.Vector, n int) []int6
 // Fetch returns the given columns of the given rows, in that order, even if they have since been deleted.
 func (t *Txn) Fetch(id TableID, rowIDs []int64, columns []int) *vector.Batch {
 	v := viewOf(t.mustFind(id))
+	if len(rowIDs) == 1 && rowIDs[0] < int64(v.base.end) && !slices.Contains(columns, RowID) {
+		return v.base.fetchOne(uint32(rowIDs[0]), columns)
+	}
 	stored := slices.DeleteFunc(slices.Clone(columns), func(column int) bool { return column == RowID })
 	batch := gather(v.base.types, stored, len(rowIDs), func(yield func(*vector.Batch, []uint32) bool) {
 		v.runs(rowIDs, yield)
@@ -148,6 +151,16 @@ func (t *Txn) Fetch(id TableID, rowIDs []int64, columns []int) *vector.Batch {
 		if column == RowID {
 			batch.Columns = slices.Insert(batch.Columns, i, vector.Of(vector.Int8.Type(), slices.Clone(rowIDs), nil))
 		}
+	}
+	return batch
+}
+
+// fetchOne spares a read by key the lists that gathering many rows needs.
+func (s *rowSet) fetchOne(row uint32, columns []int) *vector.Batch {
+	g := s.segment(s.locate(row))
+	batch, at := &vector.Batch{Columns: make([]*vector.Vector, len(columns)), Rows: 1}, []uint32{row - g.from}
+	for i, column := range columns {
+		batch.Columns[i] = g.batch.Columns[column].Take(at)
 	}
 	return batch
 }

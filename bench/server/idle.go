@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// measureIdle watches a server whose views, half of them windowed, have had 10,000 rows each.
+// measureIdle watches a server from ten seconds after its views, half of them windowed, have had 10,000 rows each.
 func measureIdle(b *bench) error {
 	const views = 100
 	s := b.flowsql
@@ -23,7 +23,7 @@ func measureIdle(b *bench) error {
 	if err := s.exec(statements...); err != nil {
 		return err
 	}
-	time.Sleep(time.Second)
+	time.Sleep(10 * time.Second)
 	before, err := processorTime(s.pid)
 	if err != nil {
 		return err

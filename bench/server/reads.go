@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os/exec"
 	"regexp"
+	"runtime"
 	"strconv"
 	"strings"
 )
@@ -47,7 +48,8 @@ var pgbenchRate = regexp.MustCompile(`tps = ([0-9.]+)`)
 
 // pgbench returns the reads a second. \gset fails the run unless each gives exactly one row.
 func (b *bench) pgbench(s *server, mode string, clients int) (float64, error) {
-	run := exec.Command(b.postgres.pgbench, "-n", "-f", "-", "-M", mode, "-c", fmt.Sprint(clients), "-T", fmt.Sprint(*seconds), s.url)
+	run := exec.Command(b.postgres.pgbench, "-n", "-f", "-", "-M", mode, "-c", fmt.Sprint(clients),
+		"-j", fmt.Sprint(min(clients, runtime.NumCPU())), "-T", fmt.Sprint(*seconds), s.url)
 	run.Stdin = strings.NewReader(fmt.Sprintf("\\set k random(0, %d)\nSELECT payments, total FROM totals WHERE account = :k \\gset\n", *groups-1))
 	output, err := run.CombinedOutput()
 	rate := pgbenchRate.FindSubmatch(output)
