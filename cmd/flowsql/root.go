@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -79,6 +80,9 @@ func runFile(ctx context.Context, s *shell.Shell, path string) error {
 }
 
 func (r *rootCommand) run(ctx context.Context) error {
+	if threads := r.engine.Threads; threads > 0 && threads < runtime.GOMAXPROCS(0) {
+		runtime.GOMAXPROCS(threads) // Or the collector would take the cores that the user is keeping free.
+	}
 	var release context.CancelFunc
 	switch {
 	case len(r.steps) == 0 && term.IsTerminal(int(os.Stdin.Fd())):

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"runtime"
 
 	"github.com/spf13/cobra"
 
@@ -14,6 +15,9 @@ import (
 	"github.com/flowsql/flowsql/internal/client"
 	"github.com/flowsql/flowsql/pgwire"
 )
+
+// spareProcessors is about how many heavy queries can run before a light one has to wait for Go to preempt them.
+const spareProcessors = 6
 
 type serveCommand struct {
 	address  string
@@ -71,6 +75,8 @@ func (s *serveCommand) run(ctx context.Context) (err error) {
 			err = closeErr
 		}
 	}()
+	// Go notices a message only when a processor is free, so heavy queries must not hold them all. The engine has chosen its threads.
+	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + spareProcessors)
 	err = runSteps(ctx, s.steps, "table", func(options client.Options) (client.Conn, error) {
 		return client.Attach(engine, files, options)
 	})
