@@ -119,6 +119,7 @@ func (c *Conn) env(ctx context.Context, params *bind.Params) *bind.Env {
 	schema, pid := cat.CurrentSchema(), c.id
 	env := &bind.Env{Catalog: cat, Files: c.options.Files, Params: params, IsUnfilled: txn.hasStarted}
 	env.Context = &function.Context{Zone: current.Zone(), Now: txn.startedAt, Done: ctx.Done(), Sequence: c.sequences.Function(cat)}
+	env.Context.Session = c.catalogSession(cat)
 	env.Context.Setting = func(name string) (string, bool) {
 		switch name {
 		case "current_schema":

@@ -72,7 +72,7 @@ func (c *Conn) compilePointRead(env *bind.Env, bound *bind.Bound, columns []vect
 		return nil
 	}
 	own := *env.Context
-	own.Sequence = nil // It would keep the snapshot alive.
+	own.Sequence, own.Session = nil, nil // They would keep the snapshot alive.
 	reader, err := exec.NewPointReader(read, &own)
 	if err != nil {
 		return nil

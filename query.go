@@ -64,7 +64,7 @@ func (q *query) start(env exec.Env, txn *storage.Txn) (err error) {
 
 // startContinuous starts from the latest commit, and subscribes to those that follow.
 func (q *query) startContinuous(env exec.Env, backlog int) error {
-	env.Context.Now, env.Context.Sequence = q.clock.now(), nil
+	env.Context.Now, env.Context.Sequence, env.Context.Session = q.clock.now(), nil, nil
 	snapshot, subscription := q.engine.store.Subscribe(q.tables, backlog)
 	defer snapshot.Rollback()
 	if err := q.start(env, snapshot); err != nil {

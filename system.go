@@ -1,10 +1,10 @@
 package flowsql
 
 import (
-	"io"
 	"strings"
 
 	"github.com/flowsql/flowsql/catalog"
+	"github.com/flowsql/flowsql/catalog/pgcatalog"
 	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/datetime"
@@ -40,7 +40,7 @@ func (e *Engine) systemRelations() []*catalog.Relation {
 	define("rejected_rows", "query_id int8, query text, rejected_at timestamptz, late bool, sqlstate text, cause text, "+
 		"place text, row_text text", e.listRejectedRows)
 	define("functions", "name text, signature text, kind text, category text, description text", listFunctions)
-	return relations
+	return append(relations, pgcatalog.Relations()...)
 }
 
 func (t *systemTable) Columns() []vector.Field { return t.fields }
@@ -69,19 +69,5 @@ func (t *systemTable) Open(scan connector.Scan) ([]connector.Split, error) {
 	for _, index := range scan.Columns {
 		rows.Columns = append(rows.Columns, columns[index].Vector())
 	}
-	return []connector.Split{&systemSplit{rows}}, nil
-}
-
-type systemSplit struct{ rows *vector.Batch }
-
-func (*systemSplit) Name() string { return catalog.SystemSchema }
-func (*systemSplit) Close() error { return nil }
-
-func (s *systemSplit) Next() (connector.Morsel, error) {
-	if s.rows == nil {
-		return nil, io.EOF
-	}
-	chunk := connector.Chunk{Batches: []*vector.Batch{s.rows}}
-	s.rows = nil
-	return chunk, nil
+	return []connector.Split{connector.SplitOf(catalog.SystemSchema, rows)}, nil
 }

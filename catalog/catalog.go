@@ -20,9 +20,17 @@ const (
 	DatabaseName = "flowsql"
 	PublicSchema = "public"
 	SystemSchema = "flowsql"
+	// PostgresSchema is searched before the schemas of the search path.
+	PostgresSchema = "pg_catalog"
+	StandardSchema = "information_schema"
 	// TemporaryAlias stands for the connection's own schema of temporary relations.
 	TemporaryAlias = "pg_temp"
 )
+
+// IsSystemSchema reports whether the engine computes a schema's relations.
+func IsSystemSchema(name string) bool {
+	return name == SystemSchema || name == PostgresSchema || name == StandardSchema
+}
 
 // Schema is a namespace of relations.
 type Schema struct{ Name, Comment string }
@@ -33,7 +41,7 @@ type Catalog struct {
 	// SearchPath lists the schemas in which unqualified names are sought, after TemporarySchema.
 	SearchPath      []string
 	TemporarySchema string
-	// System are the relations of SystemSchema, which the engine computes.
+	// System are the relations of the system schemas.
 	System []*Relation
 }
 
@@ -46,6 +54,22 @@ func oidKey(oid OID) string                  { return fmt.Sprint("oid\x00", oid)
 func (c *Catalog) Schema(name string) *Schema {
 	schema, _ := c.Txn.Get(schemaKey(name)).(*Schema)
 	return schema
+}
+
+// Schemas returns all the schemas but the system's, in order of name.
+func (c *Catalog) Schemas() []*Schema {
+	var schemas []*Schema
+	for _, value := range c.Txn.Range(schemaKey("")) {
+		schemas = append(schemas, value.(*Schema))
+	}
+	return schemas
+}
+
+// Frozen returns the definitions as they now are, for any goroutines to read.
+func (c *Catalog) Frozen() *Catalog {
+	frozen := *c
+	frozen.Txn = c.Txn.Frozen()
+	return &frozen
 }
 
 // PutSchema adds or replaces a schema.
@@ -66,8 +90,8 @@ func (c *Catalog) CurrentSchema() string {
 
 // Get returns the relation of that name in that schema, or nil.
 func (c *Catalog) Get(schema, name string) *Relation {
-	if schema == SystemSchema {
-		if i := slices.IndexFunc(c.System, func(r *Relation) bool { return r.Name == name }); i >= 0 {
+	if IsSystemSchema(schema) {
+		if i := slices.IndexFunc(c.System, func(r *Relation) bool { return r.Name == name && r.Schema == schema }); i >= 0 {
 			return c.System[i]
 		}
 	}
@@ -118,7 +142,7 @@ func (c *Catalog) Resolve(name ast.Name) (*Relation, error) {
 func (c *Catalog) schemasFor(name ast.Name) []string {
 	switch name.Schema {
 	case "":
-		return append([]string{c.TemporarySchema}, c.SearchPath...)
+		return append([]string{c.TemporarySchema, PostgresSchema}, c.SearchPath...)
 	case TemporaryAlias:
 		return []string{c.TemporarySchema}
 	}

@@ -6,6 +6,8 @@
 package connector
 
 import (
+	"io"
+
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/function"
@@ -64,6 +66,26 @@ type Chunk struct {
 
 // Decode makes rows that are already in memory a Morsel.
 func (c Chunk) Decode() (Chunk, error) { return c, nil }
+
+// SplitOf returns a split with just these rows.
+func SplitOf(name string, rows *vector.Batch) Split { return &fixedSplit{name, rows} }
+
+type fixedSplit struct {
+	name string
+	rows *vector.Batch
+}
+
+func (s *fixedSplit) Name() string { return s.name }
+func (*fixedSplit) Close() error   { return nil }
+
+func (s *fixedSplit) Next() (Morsel, error) {
+	if s.rows == nil {
+		return nil, io.EOF
+	}
+	chunk := Chunk{Batches: []*vector.Batch{s.rows}}
+	s.rows = nil
+	return chunk, nil
+}
 
 // Rejection is a row that was set aside.
 type Rejection struct {

@@ -19,28 +19,10 @@ func rowDescription(columns []vector.Field, codes formats) *pgproto3.RowDescript
 	for i, column := range columns {
 		fields[i] = pgproto3.FieldDescription{
 			Name: []byte(cString(column.Name)), DataTypeOID: pgbinary.OID(column.Type),
-			DataTypeSize: pgbinary.Size(column.Type), TypeModifier: typeModifier(column.Type), Format: codes.of(i),
+			DataTypeSize: max(column.Type.Length(), -1), TypeModifier: column.Type.Modifier(), Format: codes.of(i),
 		}
 	}
 	return &pgproto3.RowDescription{Fields: fields}
-}
-
-// typeModifier packs a length or precision as PostgreSQL's atttypmod does.
-func typeModifier(t vector.Type) int32 {
-	const lengthWord, allIntervalFields = 4, 0x7fff
-	switch {
-	case t.Kind == vector.Array:
-		return typeModifier(t.Element())
-	case t.Size == 0:
-		return -1
-	case t.Kind == vector.Numeric:
-		return (t.Size<<16 | t.Scale) + lengthWord
-	case t.Kind.IsString():
-		return t.Size + lengthWord
-	case t.Kind == vector.Interval:
-		return allIntervalFields<<16 | t.Scale
-	}
-	return t.Scale
 }
 
 // sendRows writes a DataRow for each row, straight into the outbox. Types and formats are chosen once for the batch.

@@ -120,6 +120,20 @@ func (t *Txn) Count(id TableID) int64 {
 	return int64(v.base.count() + v.own.count())
 }
 
+// Size returns about how many bytes the rows that Scan would give take.
+func (t *Txn) Size(id TableID) int64 {
+	base, w := t.find(id)
+	if base == nil {
+		return 0
+	}
+	v := viewOf(base, w)
+	return int64(v.base.size() + v.own.size())
+}
+
+func (s *rowSet) size() int {
+	return s.payload - s.deletedPayload + valueBytes*len(s.types)*s.count()
+}
+
 // Lookup returns the id of the row that has each of n values of a unique key, or -1.
 // The keys are flat or constant, in the layouts of the key's columns. One with a NULL finds nothing.
 func (t *Txn) Lookup(id TableID, index int, keys []*vector.Vector, n int) []int64 {

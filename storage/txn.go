@@ -31,6 +31,9 @@ type txnState struct {
 // Savepoint is a moment in a transaction. It needs no release.
 type Savepoint struct{ state txnState }
 
+// Frozen returns what the transaction now sees. Any goroutines may read it, for as long as they like, and none may write.
+func (t *Txn) Frozen() *Txn { return &Txn{store: t.store, snapshot: t.snapshot, state: t.state} }
+
 // Savepoint returns the present moment, at no cost.
 func (t *Txn) Savepoint() Savepoint { return Savepoint{t.state} }
 

@@ -39,7 +39,8 @@ const MaxNarrowDigits = 18
 
 // Type is a SQL type. It is immutable; compare two with Equal.
 type Type struct {
-	Kind Kind
+	Kind  Kind
+	Alias Alias
 	// Size is the n of varchar(n) and char(n), or the p of numeric(p,s). For the time
 	// kinds it is 1 when a precision was declared. Zero means unconstrained.
 	Size int32
@@ -74,13 +75,13 @@ func (t Type) Element() Type { return t.Fields[0].Type }
 
 // Equal reports whether the types are the same, modifiers included and field names left aside.
 func (t Type) Equal(other Type) bool {
-	return t.Kind == other.Kind && t.Size == other.Size && t.Scale == other.Scale &&
+	return t.Kind == other.Kind && t.Alias == other.Alias && t.Size == other.Size && t.Scale == other.Scale &&
 		slices.EqualFunc(t.Fields, other.Fields, func(a, b Field) bool { return a.Type.Equal(b.Type) })
 }
 
 // Unconstrained returns the type without its modifiers, at any depth.
 func (t Type) Unconstrained() Type {
-	plain := Type{Kind: t.Kind, Fields: slices.Clone(t.Fields)}
+	plain := Type{Kind: t.Kind, Alias: t.Alias, Fields: slices.Clone(t.Fields)}
 	for i := range plain.Fields {
 		plain.Fields[i].Type = plain.Fields[i].Type.Unconstrained()
 	}
@@ -107,81 +108,14 @@ func (t Type) IsOrdered() bool {
 	return t.Kind != JSON && !slices.ContainsFunc(t.Fields, func(f Field) bool { return !f.Type.IsOrdered() })
 }
 
-// kindFacts holds what PostgreSQL calls and numbers each kind.
-var kindFacts = [...]struct {
-	internalName, name string
-	oid, arrayOID      uint32
-}{
-	Unknown:     {"unknown", "unknown", 705, 1009},
-	Bool:        {"bool", "boolean", 16, 1000},
-	Int2:        {"int2", "smallint", 21, 1005},
-	Int4:        {"int4", "integer", 23, 1007},
-	Int8:        {"int8", "bigint", 20, 1016},
-	Float4:      {"float4", "real", 700, 1021},
-	Float8:      {"float8", "double precision", 701, 1022},
-	Numeric:     {"numeric", "numeric", 1700, 1231},
-	Text:        {"text", "text", 25, 1009},
-	Varchar:     {"varchar", "character varying", 1043, 1015},
-	Char:        {"bpchar", "character", 1042, 1014},
-	Bytea:       {"bytea", "bytea", 17, 1001},
-	Date:        {"date", "date", 1082, 1182},
-	Time:        {"time", "time without time zone", 1083, 1183},
-	Timestamp:   {"timestamp", "timestamp without time zone", 1114, 1115},
-	TimestampTZ: {"timestamptz", "timestamp with time zone", 1184, 1185},
-	Interval:    {"interval", "interval", 1186, 1187},
-	UUID:        {"uuid", "uuid", 2950, 2951},
-	JSON:        {"json", "json", 114, 199},
-	JSONB:       {"jsonb", "jsonb", 3802, 3807},
-	Array:       {"anyarray", "anyarray", 2277, 2277},
-	Record:      {"record", "record", 2249, 2287},
-}
-
-// String returns the kind's name in SQL, such as "double precision".
-func (k Kind) String() string { return kindFacts[k].name }
-
-// InternalName returns the kind's name in PostgreSQL's catalog, such as "float8".
-func (k Kind) InternalName() string { return kindFacts[k].internalName }
-
-// KindNamed finds a kind that is not nested by its internal name.
-func KindNamed(internalName string) (Kind, bool) {
-	for k := range Array {
-		if k.InternalName() == internalName {
-			return k, true
-		}
-	}
-	return Unknown, false
-}
-
-// OID returns PostgreSQL's number for the type.
-func (t Type) OID() uint32 {
-	if t.Kind != Array {
-		return kindFacts[t.Kind].oid
-	}
-	for t.Kind == Array {
-		t = t.Element()
-	}
-	return kindFacts[t.Kind].arrayOID
-}
-
-// TypeOfOID is the inverse of Type.OID, for all types but records.
-func TypeOfOID(oid uint32) (Type, bool) {
-	for k := Bool; k < Array; k++ {
-		switch oid {
-		case kindFacts[k].oid:
-			return k.Type(), true
-		case kindFacts[k].arrayOID:
-			return ArrayOf(k.Type()), true
-		}
-	}
-	return Type{}, oid == kindFacts[Unknown].oid
-}
-
 // Name returns the type's name without modifiers, as error messages and pg_typeof give it.
 func (t Type) Name() string { return t.Unconstrained().String() }
 
 // String returns the type as it would be declared.
 func (t Type) String() string {
 	switch {
+	case t.Alias != NoAlias:
+		return aliasFacts[t.Alias].name
 	case t.Kind == Array && t.Element().Kind == Array:
 		return t.Element().String()
 	case t.Kind == Array:

@@ -75,6 +75,9 @@ func columnType(name *ast.TypeName) (vector.Type, error) {
 	if err == nil && t.Kind == vector.Unknown {
 		err = sqlerr.New(sqlerr.InvalidTableDefinition, "a column cannot have the pseudo-type unknown").At(name.Position())
 	}
+	if element, _ := vector.TypeNamed(name.Name); element.Alias.IsReference() {
+		err = sqlerr.Unsupported("a column of type %s", name.Name).WithHint("Use oid or text.").At(name.Position())
+	}
 	return t, err
 }
 

@@ -67,7 +67,7 @@ func (s *Session) freeName(table *catalog.Relation, columns []string, label stri
 // existing returns the relation that a command names, which must not be the system's.
 func (s *Session) existing(name ast.Name) (*catalog.Relation, error) {
 	r, err := s.Catalog.Resolve(name)
-	if err == nil && r.Schema == catalog.SystemSchema {
+	if err == nil && catalog.IsSystemSchema(r.Schema) {
 		return nil, sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied: %q is a system relation", r.Name)
 	}
 	return r, err
@@ -173,5 +173,3 @@ func quoteList(names []string) string {
 	}
 	return strings.Join(names, ", ")
 }
-
-func quoteString(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }

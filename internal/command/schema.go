@@ -10,8 +10,6 @@ import (
 	"github.com/flowsql/flowsql/sql/ast"
 )
 
-var systemSchemas = []string{catalog.SystemSchema, "pg_catalog", "information_schema"}
-
 func (s *Session) createSchema(c *ast.CreateSchema) error {
 	if err := s.checkSchemaName(c.Name); err != nil {
 		return s.skipIf(c.IfNotExists && err.Code == sqlerr.DuplicateSchema, err)
@@ -24,7 +22,7 @@ func (s *Session) checkSchemaName(name string) *sqlerr.Error {
 	switch {
 	case strings.HasPrefix(name, "pg_"):
 		return sqlerr.New(sqlerr.ReservedName, "unacceptable schema name %q", name).WithDetail(`The prefix "pg_" is reserved for system schemas.`)
-	case s.Catalog.Schema(name) != nil || slices.Contains(systemSchemas, name):
+	case s.Catalog.Schema(name) != nil || catalog.IsSystemSchema(name):
 		return sqlerr.New(sqlerr.DuplicateSchema, "schema %q already exists", name)
 	}
 	return nil
@@ -34,7 +32,7 @@ func (s *Session) checkSchemaName(name string) *sqlerr.Error {
 func (s *Session) existingSchema(name string) (*catalog.Schema, *sqlerr.Error) {
 	schema := s.Catalog.Schema(name)
 	switch {
-	case slices.Contains(systemSchemas, name) || schema != nil && strings.HasPrefix(name, catalog.TemporaryAlias):
+	case catalog.IsSystemSchema(name) || schema != nil && strings.HasPrefix(name, catalog.TemporaryAlias):
 		return nil, sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied for schema %s", name)
 	case schema == nil:
 		return nil, sqlerr.New(sqlerr.InvalidSchemaName, "schema %q does not exist", name)

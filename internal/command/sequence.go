@@ -187,7 +187,7 @@ func nextValueOf(sequence *catalog.Relation) (*ast.StoredExpr, error) {
 	if sequence.Schema != catalog.PublicSchema && !sequence.IsTemporary() {
 		name = qualified(sequence)
 	}
-	return parseStored("nextval(" + quoteString(name) + "::regclass)")
+	return parseStored("nextval(" + sql.QuoteString(name) + "::regclass)")
 }
 
 // sequenceArgument returns the name in nextval('name').

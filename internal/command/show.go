@@ -21,7 +21,7 @@ func (s *Session) showCreate(c *ast.ShowCreate) (*Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.Schema == catalog.SystemSchema {
+	if catalog.IsSystemSchema(r.Schema) {
 		return nil, sqlerr.New(sqlerr.WrongObjectType, "%q is a system relation, which no statement makes", r.Name)
 	}
 	row := &vector.Batch{Columns: []*vector.Vector{vector.OfStrings(vector.Text.Type(), s.definitionOf(r))}, Rows: 1}
@@ -117,7 +117,7 @@ func withClause(options map[string]string) string {
 	}
 	var items []string
 	for _, name := range slices.Sorted(maps.Keys(options)) {
-		items = append(items, sql.QuoteName(name)+" = "+quoteString(options[name]))
+		items = append(items, sql.QuoteName(name)+" = "+sql.QuoteString(options[name]))
 	}
 	return " WITH (" + strings.Join(items, ", ") + ")"
 }

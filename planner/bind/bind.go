@@ -128,6 +128,8 @@ func newBinder(env *Env) *binder {
 
 func (b *binder) statement(syntax *ast.Query) *Bound {
 	bound := b.write(b.settled(b.query(syntax, nil)))
+	write := bound.Root.Op.(*plan.Write)
+	write.Values = b.named(write.Values, syntax)
 	if syntax.Emit != nil {
 		checkEmittedOrder(syntax)
 		bound.Emit = b.emit(syntax.Emit)

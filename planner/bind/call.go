@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flowsql/flowsql/catalog"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/planner/plan"
 	"github.com/flowsql/flowsql/sql/ast"
@@ -17,7 +18,7 @@ import (
 var namedParameters = map[string][]string{"make_interval": {"years", "months", "weeks", "days", "hours", "mins", "secs"}}
 
 func (b *binder) call(e *ast.Call, at place) *expr.Expr {
-	if e.Schema != "" && e.Schema != "pg_catalog" {
+	if e.Schema != "" && e.Schema != catalog.PostgresSchema && (e.Schema != catalog.StandardSchema || !strings.HasPrefix(e.Name, "_pg_")) {
 		refusef(e, sqlerr.UndefinedFunction, "function %s.%s does not exist", e.Schema, e.Name)
 	}
 	f := library.Registry().Lookup(e.Name)
@@ -40,7 +41,11 @@ func (b *binder) call(e *ast.Call, at place) *expr.Expr {
 			return special
 		}
 	}
-	return b.scalar(e.Name, b.arguments(e, at), e)
+	args := b.arguments(e, at)
+	if adapted := b.fromZero(e, args); adapted != nil {
+		return adapted
+	}
+	return b.scalar(e.Name, args, e)
 }
 
 // specialCall binds what is written as a call but is not in the function library. It returns nil for anything else.
@@ -66,7 +71,7 @@ func (b *binder) specialCall(e *ast.Call, at place) *expr.Expr {
 	if _, isWindow := windowKinds[kind]; isWindow {
 		return b.windowBound(e, bound, at)
 	}
-	if _, isType := vector.KindNamed(e.Name); isType && len(e.Args) == 1 {
+	if _, isType := vector.TypeNamed(e.Name); isType && len(e.Args) == 1 {
 		return b.cast(&ast.Cast{Pos: e.Pos, Arg: e.Args[0], Type: &ast.TypeName{Pos: e.Pos, Name: e.Name}}, at)
 	}
 	return nil
@@ -130,6 +135,9 @@ func resolve(name string, args []vector.Type, at ast.Node) *function.Call {
 // apply picks an overload, and converts the arguments to suit it.
 func (b *binder) apply(name string, args []*expr.Expr, at ast.Node) (*function.Call, []*expr.Expr) {
 	call := resolve(name, expr.TypesOf(args), at)
+	if mayPrint(call) {
+		return b.apply(name, b.named(args, at), at)
+	}
 	converted := make([]*expr.Expr, len(args))
 	for i, arg := range args {
 		converted[i] = b.convert(arg, call.Args[i], false, at)

@@ -73,6 +73,11 @@ func (b *binder) convert(e *expr.Expr, to vector.Type, explicit bool, at ast.Nod
 		return e
 	case e.IsNull():
 		return expr.Null(to)
+	}
+	if converted := b.convertReference(e, to, at); converted != nil {
+		return converted
+	}
+	switch {
 	case e.Op == expr.OpParameter && e.Type.Kind == vector.Unknown:
 		b.Params.Types[e.Index-1] = to.Unconstrained()
 		return &expr.Expr{Op: expr.OpParameter, Index: e.Index, Type: to}
@@ -124,6 +129,7 @@ func (b *binder) cast(c *ast.Cast, at place) *expr.Expr {
 		value, err := datetime.ParseIntervalFields(e.Value.Bytes(0), from, last)
 		check(c.Arg, err)
 		e = expr.Scalar(vector.Interval, value)
+	case to.Alias != vector.NoAlias:
 	case to.Kind == vector.Array && isLiteral:
 		to = withDimensions(to, pgtext.Dimensions(e.Value.Bytes(0)))
 	case to.Kind == vector.Array && dimensions > 0:

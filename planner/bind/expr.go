@@ -287,6 +287,8 @@ func (b *binder) subscript(e *ast.Subscript, at place) *expr.Expr {
 		refusef(e, sqlerr.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", value.Type.Name())
 	case len(e.Indexes) > maxSubscripts:
 		refusef(e, sqlerr.ProgramLimitExceeded, "number of array dimensions (%d) exceeds the maximum allowed (%d)", len(e.Indexes), maxSubscripts)
+	case isSlice && value.Type.Alias.CountsFromZero():
+		refuse(e, sqlerr.Unsupported("a slice of an %s", value.Type))
 	case isSlice:
 		args := []*expr.Expr{value}
 		for _, index := range e.Indexes {
@@ -295,7 +297,11 @@ func (b *binder) subscript(e *ast.Subscript, at place) *expr.Expr {
 		return b.scalar("array_slice", args, e)
 	}
 	for i, index := range e.Indexes {
-		if subscript := b.index(index.Upper, 0, at); i < dimensions {
+		subscript := b.index(index.Upper, 0, at)
+		if value.Type.Alias.CountsFromZero() {
+			subscript = b.plus(subscript, 1, e)
+		}
+		if i < dimensions {
 			value = b.scalar("array_element", []*expr.Expr{value, subscript}, e)
 		}
 	}

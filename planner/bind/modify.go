@@ -100,7 +100,7 @@ func Writable(cat *catalog.Catalog, name ast.Name, verb Verb) (*catalog.Relation
 	}
 	var problem *sqlerr.Error
 	switch {
-	case r.Schema == catalog.SystemSchema:
+	case catalog.IsSystemSchema(r.Schema):
 		problem = sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied: %q is a system relation", r.Name)
 	case r.Kind == catalog.View:
 		problem = sqlerr.Unsupported("changing rows through a view").WithHint("Change the tables that %q reads.", r.Name)

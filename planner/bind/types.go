@@ -11,15 +11,13 @@ import (
 
 const maxStringLength = 10485760
 
-// standIns are PostgreSQL's types for its own catalog, with the kinds that hold their values here.
-var standIns = map[string]vector.Kind{"name": vector.Text, "char": vector.Text, "oid": vector.Int8}
-
 // unsupportedTypes exist in PostgreSQL, so naming one is not a misspelling.
 var unsupportedTypes = map[string]bool{
 	"timetz": true, "money": true, "bit": true, "varbit": true, "xml": true, "inet": true, "cidr": true,
 	"macaddr": true, "point": true, "line": true, "box": true, "polygon": true, "circle": true, "path": true,
 	"tsvector": true, "tsquery": true, "int4range": true, "int8range": true, "numrange": true, "tsrange": true,
-	"tstzrange": true, "daterange": true, "jsonpath": true, "regclass": true, "regtype": true, "regproc": true,
+	"tstzrange": true, "daterange": true, "jsonpath": true, "regprocedure": true, "regoper": true, "regoperator": true,
+	"regconfig": true, "aclitem": true, "xid": true,
 }
 
 // Type returns the type that a name stands for.
@@ -29,17 +27,13 @@ func Type(name *ast.TypeName) (t vector.Type, err error) {
 }
 
 func typeNamed(name *ast.TypeName) vector.Type {
-	kind, found := vector.KindNamed(name.Name)
-	if !found {
-		kind, found = standIns[name.Name]
-	}
+	t, found := vector.TypeNamed(name.Name)
 	switch {
 	case unsupportedTypes[name.Name]:
 		refuse(name, sqlerr.Unsupported("the type %s", name.Name))
 	case !found || name.Schema != "" && name.Schema != "pg_catalog":
 		refusef(name, sqlerr.UndefinedObject, "type %q does not exist", name.Name)
 	}
-	t := kind.Type()
 	if len(name.Modifiers) > 0 {
 		t = constrain(t, name)
 	}

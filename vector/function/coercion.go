@@ -126,8 +126,13 @@ func CommonType(types []vector.Type) (vector.Type, bool) {
 		if Coercion(t, common) != Implicit {
 			return vector.Type{}, false
 		}
-		if !t.Equal(common) {
-			common = vector.Type{Kind: common.Kind}
+		// An alias is kept beside a literal or a narrower integer, as in coalesce(oid, 0).
+		if !t.Equal(common) && (common.Alias == vector.NoAlias || t.Kind == common.Kind) {
+			alias := vector.NoAlias
+			if t.Alias.IsOID() && common.Alias.IsOID() {
+				alias = vector.OID
+			}
+			common = vector.Type{Kind: common.Kind, Alias: alias}
 		}
 	}
 	return common, true
@@ -155,6 +160,9 @@ func commonKind(types []vector.Type) (vector.Type, bool) {
 
 // commonNested unites arrays or records field by field, under the names that model has.
 func commonNested(model vector.Type, types []vector.Type) (vector.Type, bool) {
+	if model.Alias != vector.NoAlias && !slices.ContainsFunc(types, func(t vector.Type) bool { return t.Kind != vector.Unknown && !t.Equal(model) }) {
+		return model, true
+	}
 	common := vector.Type{Kind: model.Kind, Fields: slices.Clone(model.Fields)}
 	column := make([]vector.Type, len(types))
 	for f := range common.Fields {

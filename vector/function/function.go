@@ -19,6 +19,8 @@ type Context struct {
 	Setting func(name string) (value string, found bool)
 	// Sequence runs nextval, currval or setval. It is nil where sequences cannot be used.
 	Sequence func(operation, name string, value int64, isCalled bool) (int64, error)
+	// Session is what the catalog's relations and functions see, of a type that only they know. It is nil where they cannot be used.
+	Session any
 	// Done is closed when the statement is cancelled. It may be nil.
 	Done <-chan struct{}
 }

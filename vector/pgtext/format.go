@@ -46,6 +46,9 @@ func NewFormatter(v *vector.Vector, zone *time.Location) Formatter {
 	case vector.UUID:
 		return formatWith(v, AppendUUID)
 	case vector.Array:
+		if v.Type().Alias.CountsFromZero() {
+			return newListFormatter(v)
+		}
 		return newArrayFormatter(v, zone)
 	case vector.Record:
 		return newRecordFormatter(v, zone)

@@ -43,6 +43,9 @@ func allOrNothing(t vector.Type, parse Parser) Parser {
 }
 
 func newParser(t vector.Type, zone *time.Location) Parser {
+	if t.Alias != vector.NoAlias {
+		return newAliasParser(t)
+	}
 	switch t.Kind {
 	case vector.Bool:
 		return fixedWidth(ParseBool)

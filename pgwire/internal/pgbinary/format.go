@@ -17,6 +17,12 @@ func (e *Encoder) Err() error { return e.err }
 
 // Formatter returns the formatter of a flat vector.
 func (e *Encoder) Formatter(v *vector.Vector) pgtext.Formatter {
+	if v.Type().Alias.IsOID() {
+		return formatWith(v, func(dst []byte, oid int64) []byte { return appendInt32(dst, int32(oid)) })
+	}
+	if v.Type().Alias == vector.OneChar {
+		return func(dst []byte, row int) []byte { return append(append(dst, v.Bytes(row)...), 0)[:len(dst)+1] }
+	}
 	switch v.Type().Kind {
 	case vector.Bool:
 		return formatWith(v, appendBool)

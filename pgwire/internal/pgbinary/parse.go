@@ -13,7 +13,7 @@ import (
 // Parse appends the value in data to out, whose type has no modifiers. After an error, out is of no use.
 func Parse(data []byte, out *vector.Builder) error {
 	t := out.Type()
-	if size := Size(t); size > 0 {
+	if size := t.Length(); size > 0 && !t.Kind.IsString() {
 		if len(data) != int(size) {
 			return malformed(t)
 		}
@@ -51,7 +51,11 @@ func parseFixed(data []byte, out *vector.Builder) error {
 	case vector.Int4:
 		vector.Append(out, int32At(data))
 	case vector.Int8:
-		vector.Append(out, int64At(data))
+		if out.Type().Alias.IsOID() {
+			vector.Append(out, int64(uint32(int32At(data))))
+		} else {
+			vector.Append(out, int64At(data))
+		}
 	case vector.Float4:
 		vector.Append(out, math.Float32frombits(binary.BigEndian.Uint32(data)))
 	case vector.Float8:

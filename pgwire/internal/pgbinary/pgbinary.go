@@ -23,20 +23,3 @@ func OID(t vector.Type) uint32 {
 	}
 	return t.OID()
 }
-
-// Size returns the bytes in each value of a type, or -1 if that varies.
-func Size(t vector.Type) int16 {
-	switch t.Kind {
-	case vector.Bool:
-		return 1
-	case vector.Int2:
-		return 2
-	case vector.Int4, vector.Float4, vector.Date:
-		return 4
-	case vector.Int8, vector.Float8, vector.Time, vector.Timestamp, vector.TimestampTZ:
-		return 8
-	case vector.Interval, vector.UUID:
-		return 16
-	}
-	return -1
-}

@@ -88,11 +88,15 @@ func bindSubscripts(call *function.Call) error {
 
 func subscripts(row *function.Row, out *rowwise.Set) (err error) {
 	length := firstShape(row).length(function.Arg[int32](row, 1))
+	first := int32(1)
+	if row.Args[0].Type().Alias.CountsFromZero() {
+		first = 0
+	}
 	for i := int32(0); i < length && err == nil; i++ {
 		if function.Arg[bool](row, 2) {
-			vector.Append(out.Columns[0], length-i)
+			vector.Append(out.Columns[0], first+length-1-i)
 		} else {
-			vector.Append(out.Columns[0], i+1)
+			vector.Append(out.Columns[0], first+i)
 		}
 		err = out.EndRow()
 	}

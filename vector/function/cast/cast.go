@@ -47,6 +47,10 @@ func newConversion(from, to vector.Type, explicit bool) conversion {
 	switch {
 	case from.Equal(to):
 		return relabel(to)
+	case to.Alias != vector.NoAlias && to.Kind != vector.Array && (!from.Alias.IsOID() || !to.Alias.IsOID()):
+		return throughText(from, to)
+	case from.Alias != vector.NoAlias && from.Kind == to.Kind && from.Kind != vector.Array && to.Size == 0:
+		return relabel(to)
 	case to.Kind.IsString():
 		return toString(from, to, explicit)
 	case from.Kind.IsString(), from.Kind == vector.Unknown:
@@ -54,7 +58,7 @@ func newConversion(from, to vector.Type, explicit bool) conversion {
 	case from.Kind == vector.JSON, from.Kind == vector.JSONB:
 		return fromJSON(to)
 	case from.Kind == vector.Array:
-		return betweenArrays(newConversion(from.Element(), to.Element(), explicit))
+		return betweenArrays(newConversion(from.Element(), to.Element(), explicit)).then(relabel(to))
 	case from.Kind == vector.Record:
 		return betweenRecords(from, to, explicit)
 	case from.Kind == vector.Bool:
@@ -65,6 +69,11 @@ func newConversion(from, to vector.Type, explicit bool) conversion {
 		return betweenNumbers(from, to)
 	}
 	return betweenTimes(from, to)
+}
+
+// throughText lets an alias's parser cut or wrap a value.
+func throughText(from, to vector.Type) conversion {
+	return toString(from, vector.Text.Type(), false).then(parse(to))
 }
 
 func boolToInt(truth bool) (int32, error) {

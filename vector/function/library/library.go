@@ -18,7 +18,7 @@ import (
 
 // families lists the built-in functions. An earlier one wins where two define the same signature.
 func families() [][]function.Function {
-	return [][]function.Function{
+	all := [][]function.Function{
 		operators.Functions(),
 		mathfn.Functions(),
 		textfn.Functions(),
@@ -28,7 +28,16 @@ func families() [][]function.Function {
 		aggregate.Functions(),
 		analytic.Functions(),
 	}
+	for _, family := range included {
+		all = append(all, family())
+	}
+	return all
 }
+
+var included []func() []function.Function
+
+// Include adds the family of a package that this one cannot import. Call it from init.
+func Include(family func() []function.Function) { included = append(included, family) }
 
 var registry = sync.OnceValue(func() *function.Registry { return function.NewRegistry(families()...) })
 

@@ -1,28 +1,12 @@
 package library
 
 import (
-	"flag"
-	"os"
 	"slices"
 	"testing"
 
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/function"
 )
-
-var update = flag.Bool("update", false, "rewrite docs/functions.md")
-
-func TestManualIsCurrent(t *testing.T) {
-	const path = "../../../docs/functions.md"
-	if *update {
-		if err := os.WriteFile(path, []byte(Manual()), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if page, err := os.ReadFile(path); err != nil || string(page) != Manual() {
-		t.Errorf("%s is out of date (%v); run this test with -update", path, err)
-	}
-}
 
 func TestEveryFunctionIsDescribed(t *testing.T) {
 	for _, f := range slices.Concat(families()...) {

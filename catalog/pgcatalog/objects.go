@@ -1,0 +1,197 @@
+package pgcatalog
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/flowsql/flowsql/catalog"
+	"github.com/flowsql/flowsql/internal/sqlerr"
+	"github.com/flowsql/flowsql/vector/function"
+)
+
+// objectFunctions describe the objects of the catalog. Most give NULL for an OID that is not one's.
+func objectFunctions() []function.Function {
+	size := define("pg_relation_size", "Returns the bytes that a relation's rows take.", relationSize, "regclass -> int8")
+	size.Aliases = []string{"pg_table_size", "pg_total_relation_size"}
+	arguments := define("pg_get_function_arguments", "Returns a function's argument types.", ofProcedure((*procedure).argumentList), "oid -> text")
+	arguments.Aliases = []string{"pg_get_function_identity_arguments"}
+	absent := define("pg_get_triggerdef", "Returns NULL, as FlowSQL has no such objects.", always(nil), "oid -> text", "oid bool -> text")
+	absent.Aliases = []string{"pg_get_partkeydef", "pg_get_statisticsobjdef", "pg_get_statisticsobjdef_columns", "pg_get_function_sqlbody", "pg_get_functiondef"}
+	onPath := define("pg_type_is_visible", "Returns true, since all such objects are in `pg_catalog`.", always(true), "oid -> bool")
+	onPath.Aliases = []string{"pg_function_is_visible", "pg_collation_is_visible", "pg_operator_is_visible", "pg_conversion_is_visible", "pg_statistics_obj_is_visible"}
+	return []function.Function{
+		define("format_type", "Spells a type, with its modifier.", func(c call) (any, error) {
+			if c.arg(1) == nil {
+				return formatType(c.number(0), -1), nil
+			}
+			return formatType(c.number(0), c.number(1)), nil
+		}, "oid int4? -> text"),
+		define("pg_get_expr", "Returns an expression that a catalog holds.", func(c call) (any, error) { return c.text(0), nil },
+			"text oid -> text", "text oid bool -> text"),
+		define("pg_get_viewdef", "Returns a view's query, as it was written.", ofRelation(func(_ call, r *catalog.Relation) any {
+			if r.Query == nil {
+				return nil
+			}
+			return viewDefinition(r)
+		}), "regclass -> text", "regclass bool -> text"),
+		define("pg_get_ruledef", "Returns the rule that stands for a view.", ruleDefinition, "oid -> text", "oid bool -> text"),
+		define("pg_get_indexdef", "Returns an index's statement, or its column at a position.",
+			func(c call) (any, error) { return c.indexDefinition(c.number(0), c.number(1)), nil }, "oid -> text", "oid int4 bool -> text"),
+		define("pg_get_constraintdef", "Returns a constraint's definition.",
+			func(c call) (any, error) { return c.constraintDefinition(c.number(0)), nil }, "oid -> text", "oid bool -> text"),
+		define("pg_get_serial_sequence", "Returns the sequence of a table's column.", ofRelation(serialSequence), "regclass text -> text"),
+		define("pg_get_function_result", "Returns a function's result type.", ofProcedure((*procedure).resultName), "oid -> text"),
+		arguments, absent, onPath, size,
+		define("pg_table_is_visible", "Tells whether the search path finds a relation.",
+			ofRelation(func(c call, r *catalog.Relation) any { return c.isOnPath(r) }), "oid -> bool"),
+		define("obj_description", "Returns an object's comment, given its catalog's name.", objectComment, "oid -> text", "oid text -> text"),
+		define("shobj_description", "Returns NULL, as databases and users have no comments.", always(nil), "oid text -> text"),
+		define("col_description", "Returns the comment on a relation's column of that number.", ofRelation(columnComment), "oid int4 -> text"),
+		define("current_schemas", "Returns the schemas of the search path, with the implicit ones if the flag is true.", currentSchemas, "bool -> _name"),
+		define("pg_my_temp_schema", "Returns the OID of the connection's temporary schema, or 0.", func(c call) (any, error) {
+			if c.Catalog.Schema(c.Catalog.TemporarySchema) == nil {
+				return 0, nil
+			}
+			return schemaOID(c.Catalog.TemporarySchema), nil
+		}, "-> oid"),
+		define("pg_is_other_temp_schema", "Returns false, since other connections' schemas are never shown.", always(false), "oid -> bool"),
+		define("pg_indexes_size", "Returns 0; the size of a relation's keys is not kept apart.", always(0), "regclass -> int8"),
+		define("pg_database_size", "Returns the bytes that all rows take.", databaseSize, "text -> int8", "oid -> int8"),
+		define("pg_tablespace_size", "Returns the same, as there is one tablespace.", func(c call) (any, error) { return c.totalSize(), nil }, "oid -> int8"),
+		define("pg_size_pretty", "Spells a number of bytes.", func(c call) (any, error) { return prettySize(c.number(0)), nil }, "int8 -> text"),
+		define("pg_encoding_to_char", "Names an encoding by its number.",
+			func(c call) (any, error) { return encodingName(c.number(0)), nil }, "int4 -> name"),
+		define("pg_char_to_encoding", "Numbers an encoding by its name.", func(c call) (any, error) {
+			return slices.Index(encodings, strings.ToUpper(c.text(0))), nil
+		}, "name -> int4"),
+		define("getdatabaseencoding", "Returns `UTF8`.", always("UTF8"), "-> name"),
+		define("pg_relation_is_publishable", "Returns false, as there are no publications.", always(false), "regclass -> bool"),
+		define("pg_stat_get_numscans", "Returns 0, as scans are not counted.", always(0), "oid -> int8"),
+		define("pg_tablespace_location", "Returns the empty string, as for PostgreSQL's default tablespace.", always(""), "oid -> text"),
+		define("pg_is_in_recovery", "Returns false.", always(false), "-> bool"),
+		keywordsFunction(), expandArrayFunction(),
+	}
+}
+
+// encodings has those that a client may use, at PostgreSQL's numbers for them.
+var encodings = []string{0: "SQL_ASCII", 6: "UTF8"}
+
+func encodingName(number int64) string {
+	if number < 0 || number >= int64(len(encodings)) {
+		return ""
+	}
+	return encodings[number]
+}
+
+func ofRelation(describe func(c call, r *catalog.Relation) any) answer {
+	return func(c call) (any, error) {
+		if r := c.relationWith(c.number(0)); r != nil {
+			return describe(c, r), nil
+		}
+		return nil, nil
+	}
+}
+
+func ofProcedure(describe func(*procedure) string) answer {
+	return func(c call) (any, error) {
+		if p := proceduresByOID()[c.number(0)]; p != nil {
+			return describe(p), nil
+		}
+		return nil, nil
+	}
+}
+
+func ruleDefinition(c call) (any, error) {
+	for _, view := range c.relationsOf(catalog.View, catalog.MaterializedView) {
+		if ruleOID(view) == c.number(0) {
+			return fmt.Sprintf("CREATE RULE \"_RETURN\" AS\n    ON SELECT TO %s DO INSTEAD %s", qualifiedName(view), viewDefinition(view)), nil
+		}
+	}
+	return nil, nil
+}
+
+func serialSequence(c call, table *catalog.Relation) any {
+	if at := table.ColumnIndex(c.text(1)); at >= 0 {
+		if sequence := c.Catalog.ByOID(table.Columns[at].Sequence); sequence != nil && sequence.Owner == table.OID {
+			return qualifiedName(sequence)
+		}
+	}
+	return nil
+}
+
+func columnComment(c call, r *catalog.Relation) any {
+	for _, column := range r.Columns {
+		if int64(column.Number) == c.number(1) {
+			return orNull(column.Comment)
+		}
+	}
+	return nil
+}
+
+func objectComment(c call) (any, error) {
+	oid := c.number(0)
+	if r := c.relationWith(oid); r != nil && (c.arg(1) == nil || c.text(1) == "pg_class") {
+		return orNull(r.Comment), nil
+	}
+	if p := proceduresByOID()[oid]; p != nil {
+		return orNull(p.summary), nil
+	}
+	if schema := c.schemaWith(oid); schema != nil {
+		return orNull(schema.Comment), nil
+	}
+	for _, constraint := range c.constraints() {
+		if constraint.oid == oid {
+			return orNull(constraint.comment), nil
+		}
+	}
+	return nil, nil
+}
+
+func currentSchemas(c call) (any, error) {
+	candidates, names := c.Catalog.SearchPath, []string{}
+	if c.arg(0) == true {
+		candidates = slices.Concat([]string{c.Catalog.TemporarySchema, catalog.PostgresSchema}, candidates)
+	}
+	for _, name := range candidates {
+		if c.schemaWith(schemaOID(name)) != nil && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names, nil
+}
+
+func (s *Session) sizeOf(r *catalog.Relation) int64 {
+	if r.Storage == 0 {
+		return 0
+	}
+	return s.Catalog.Txn.Size(r.Storage)
+}
+
+var relationSize = ofRelation(func(c call, r *catalog.Relation) any { return c.sizeOf(r) })
+
+func databaseSize(c call) (any, error) {
+	if c.text(0) != catalog.DatabaseName && c.number(0) != databaseOID {
+		return nil, sqlerr.New(sqlerr.InvalidCatalogName, "database \"%v\" does not exist", c.arg(0))
+	}
+	return c.totalSize(), nil
+}
+
+func (s *Session) totalSize() (total int64) {
+	for _, r := range s.allRelations() {
+		total += s.sizeOf(r)
+	}
+	return total
+}
+
+// prettySize moves to the next unit at 10,240, and rounds halves away from zero.
+func prettySize(bytes int64) string {
+	if bytes > -10240 && bytes < 10240 {
+		return fmt.Sprint(bytes, " bytes")
+	}
+	halves, units := bytes/512, strings.Fields("kB MB GB TB PB")
+	for ; max(halves, -halves) >= 2*10240-1 && len(units) > 1; units = units[1:] {
+		halves /= 1024
+	}
+	return fmt.Sprint((halves+min(max(halves, -1), 1))/2, " ", units[0])
+}
