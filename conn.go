@@ -32,6 +32,7 @@ type ConnOptions struct {
 	// BuffersRows says that the client shows nothing until a statement ends, as psql does.
 	// A bare continuous query then gets a notice of how to read it.
 	BuffersRows bool
+	Client      Client
 }
 
 // Conn is a connection.
@@ -50,6 +51,7 @@ type Conn struct {
 	queries   map[*query]bool // All that it has started and not closed.
 	sequences *command.Sequences
 	isClosed  bool
+	activity  activity
 
 	parsed     map[string]*Statement
 	templates  map[string]*ast.Query // By the result of sql.Template. Nil where that is no query.
@@ -68,11 +70,13 @@ func (e *Engine) Connect(options ConnOptions) (*Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Conn{
+	c := &Conn{
 		engine: e, options: options, id: e.lastConn.Add(1), clock: &e.clock, connSettings: connSettings{initial, initial},
 		prepared: map[string]*Prepared{}, cursors: map[string]*cursor{}, queries: map[*query]bool{}, sequences: &command.Sequences{},
 		parsed: map[string]*Statement{}, templates: map[string]*ast.Query{}, pointReads: map[ast.Statement]*pointRead{},
-	}, nil
+	}
+	e.enrol(c)
+	return c, nil
 }
 
 // Close rolls back the open transaction, closes the cursors and drops the temporary relations.
@@ -81,6 +85,7 @@ func (c *Conn) Close() error {
 		return nil
 	}
 	c.isClosed = true
+	c.engine.forget(c)
 	c.rollback()
 	for q := range c.queries {
 		c.closeQuery(q)

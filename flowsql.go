@@ -41,6 +41,7 @@ type Engine struct {
 	rejected          rejectedRows
 
 	mutex   sync.Mutex
+	conns   map[uint32]*Conn
 	queries []*query // The continuous ones that are running, and those of views.
 	views   []*view  // Each after those that it reads. The slice is replaced, never changed.
 
@@ -62,7 +63,7 @@ func Open(options Options) (*Engine, error) {
 		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "options must not be negative, and threads must be at most %d", maxThreads)
 	}
 	options.Threads, options.BatchSize = cmp.Or(options.Threads, runtime.GOMAXPROCS(0)), cmp.Or(options.BatchSize, vector.DefaultBatchSize)
-	e := &Engine{options: options, store: storage.New(), rearm: make(chan struct{}, 1), closing: make(chan struct{})}
+	e := &Engine{options: options, store: storage.New(), conns: map[uint32]*Conn{}, rearm: make(chan struct{}, 1), closing: make(chan struct{})}
 	e.system = e.systemRelations()
 	e.lastOID.Store(firstOID - 1)
 

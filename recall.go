@@ -30,7 +30,8 @@ func (c *Conn) Recall(ctx context.Context, text string) *Result {
 	if c.endStatement() != nil || result == nil {
 		return nil
 	}
-	result.conn = c
+	c.showActive(text)
+	result.conn, result.isShown = c, true
 	return result
 }
 

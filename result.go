@@ -26,6 +26,7 @@ type Result struct {
 	query     *query                                       // What Close must end, or nil.
 	tag       string
 	isCounted bool // The tag ends with the number of rows.
+	isShown   bool // It is the statement that its connection shows as active.
 	rows      int64
 }
 
@@ -118,5 +119,9 @@ func (r *Result) Tag() string {
 func (r *Result) Close() {
 	if r.next = nil; r.query != nil {
 		r.conn.closeQuery(r.query)
+	}
+	if r.isShown {
+		r.isShown = false
+		r.conn.showIdle()
 	}
 }

@@ -33,6 +33,22 @@ func (c *Conn) set(list []ast.Setting, isLocal bool) error {
 	return nil
 }
 
+// setConfig is set_config(). Rows are computed as they are read, so the statement's own transaction may have ended.
+func (c *Conn) setConfig(name, value string, isLocal bool) (string, error) {
+	next, err := c.connSettings, error(nil)
+	if next.settings, err = next.settings.WithText(name, value); err == nil && !isLocal {
+		next.lasting, err = next.lasting.WithText(name, value)
+	}
+	if err != nil {
+		return "", err
+	}
+	if !isLocal || c.txn != nil {
+		c.connSettings = next
+	}
+	_, shown, err := next.settings.Show(name)
+	return shown, err
+}
+
 func (c *Conn) reset(name string) (*Result, error) {
 	if name != "all" {
 		return tagged("RESET"), c.set([]ast.Setting{{Name: name}}, false)

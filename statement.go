@@ -53,9 +53,10 @@ func (c *Conn) Execute(ctx context.Context, statement *Statement, params []*vect
 	ctx, cancel := withDeadline(ctx, deadline)
 	defer cancel()
 	for attempt := 1; ; attempt++ {
+		c.showActive(statement.syntax.SQL())
 		result, err := c.executeOnce(ctx, statement, params)
 		if err == nil {
-			result.conn, result.deadline = c, deadline
+			result.conn, result.deadline, result.isShown = c, deadline, true
 			return result, nil
 		}
 		if err = c.failed(err); !mayRetry || attempt == attempts || !sqlerr.Is(err, sqlerr.SerializationFailure) {

@@ -80,6 +80,7 @@ func (c *Conn) Fail() {
 	} else {
 		c.rollback()
 	}
+	c.showIdle()
 }
 
 // failed gives an error its SQLSTATE, and fails the open transaction. It passes nil on.

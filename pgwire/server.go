@@ -125,10 +125,14 @@ func (s *Server) cancel(request *pgproto3.CancelRequest) {
 	s.mu.Lock()
 	target := s.sessions[request.ProcessID]
 	s.mu.Unlock()
-	if target == nil || subtle.ConstantTimeCompare(target.secret[:], request.SecretKey) == 0 {
-		return
+	if target != nil && subtle.ConstantTimeCompare(target.secret[:], request.SecretKey) == 1 {
+		target.cancel()
 	}
-	if interrupt := target.interrupt.Load(); interrupt != nil {
+}
+
+// cancel stops the statement that is running, if one is. Any goroutine may call it.
+func (s *session) cancel() {
+	if interrupt := s.interrupt.Load(); interrupt != nil {
 		(*interrupt)()
 	}
 }

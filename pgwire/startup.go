@@ -109,6 +109,7 @@ func (s *session) logIn(parameters map[string]string) error {
 	conn, err := s.server.engine.Connect(flowsql.ConnOptions{
 		User: user, Settings: settings, Files: s.server.options.Files,
 		OnNotice: s.sendNotice, CopyIn: s.startCopyIn, BuffersRows: settings["application_name"] == "psql",
+		Client: flowsql.Client{Address: s.socket.RemoteAddr().String(), Cancel: s.cancel, Terminate: func() { s.stop(errShutdown) }},
 	})
 	if err != nil {
 		return err

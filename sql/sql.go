@@ -47,11 +47,6 @@ func ParseExpr(text string) (ast.Expr, error) { return parse(text, (*reader).exp
 func ParseType(text string) (*ast.TypeName, error) { return parse(text, (*reader).typeName) }
 
 // parse applies a rule that must take the whole text.
-// ParseName reads a name that may have a schema.
-func ParseName(text string) (ast.Name, error) {
-	return parse(text, func(r *reader) ast.Name { return nameOf(r.pos(), r.dotted(r.label())) })
-}
-
 func parse[T any](text string, rule func(*reader) T) (result T, err error) {
 	if len(text) > maxTextBytes {
 		return result, sqlerr.New(sqlerr.ProgramLimitExceeded, "SQL text is longer than %d bytes", maxTextBytes)

@@ -17,7 +17,7 @@ func init() {
 	})
 }
 
-// call is a row's arguments: an int64, a string or a bool each, or nil for NULL.
+// call is a row's arguments: each an int64, a bool, nil for NULL, or else its text.
 type call struct {
 	*Session
 	args []any
@@ -123,5 +123,5 @@ func argument(r *function.Row, i int) any {
 	case kind == vector.Bool:
 		return function.Arg[bool](r, i)
 	}
-	return string(r.Bytes(i))
+	return string(pgtext.NewFormatter(r.Args[i], r.Zone)(nil, r.Index))
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/flowsql/flowsql/catalog"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector/function"
+	"github.com/flowsql/flowsql/vector/pgtext"
 )
 
 // objectFunctions describe the objects of the catalog. Most give NULL for an OID that is not one's.
@@ -59,7 +60,7 @@ func objectFunctions() []function.Function {
 		define("pg_indexes_size", "Returns 0; the size of a relation's keys is not kept apart.", always(0), "regclass -> int8"),
 		define("pg_database_size", "Returns the bytes that all rows take.", databaseSize, "text -> int8", "oid -> int8"),
 		define("pg_tablespace_size", "Returns the same, as there is one tablespace.", func(c call) (any, error) { return c.totalSize(), nil }, "oid -> int8"),
-		define("pg_size_pretty", "Spells a number of bytes.", func(c call) (any, error) { return prettySize(c.number(0)), nil }, "int8 -> text"),
+		define("pg_size_pretty", "Spells a number of bytes.", spellSize, "int8 -> text", "numeric -> text"),
 		define("pg_encoding_to_char", "Names an encoding by its number.",
 			func(c call) (any, error) { return encodingName(c.number(0)), nil }, "int4 -> name"),
 		define("pg_char_to_encoding", "Numbers an encoding by its name.", func(c call) (any, error) {
@@ -184,14 +185,16 @@ func (s *Session) totalSize() (total int64) {
 	return total
 }
 
-// prettySize moves to the next unit at 10,240, and rounds halves away from zero.
-func prettySize(bytes int64) string {
-	if bytes > -10240 && bytes < 10240 {
-		return fmt.Sprint(bytes, " bytes")
+// spellSize moves to the next unit at 10,240, and rounds halves away from zero.
+func spellSize(c call) (any, error) {
+	whole, _, _ := strings.Cut(fmt.Sprint(c.arg(0)), ".")
+	bytes, err := pgtext.ParseInt([]byte(whole), 64)
+	if err != nil || bytes > -10240 && bytes < 10240 {
+		return fmt.Sprintf("%v bytes", c.arg(0)), err
 	}
 	halves, units := bytes/512, strings.Fields("kB MB GB TB PB")
 	for ; max(halves, -halves) >= 2*10240-1 && len(units) > 1; units = units[1:] {
 		halves /= 1024
 	}
-	return fmt.Sprint((halves+min(max(halves, -1), 1))/2, " ", units[0])
+	return fmt.Sprint((halves+min(max(halves, -1), 1))/2, " ", units[0]), nil
 }

@@ -44,12 +44,6 @@ func listSequences(s *Session, add func(row)) {
 	}
 }
 
-func listSettings(s *Session, add func(row)) {
-	for _, setting := range s.Settings() {
-		add(row{"name": setting.Name, "setting": setting.Value, "short_desc": setting.Description})
-	}
-}
-
 func listDatabases(_ *Session, add func(row)) {
 	add(row{"oid": databaseOID, "datname": catalog.DatabaseName})
 }

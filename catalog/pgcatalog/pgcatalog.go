@@ -18,17 +18,13 @@ import (
 
 // Session is what a statement sees of the engine. Any of its workers may use it.
 type Session struct {
-	Catalog  *catalog.Catalog // Frozen, as it was when the statement began.
-	User     string
-	Settings func() []Setting
-	Server   Server
+	Catalog *catalog.Catalog // Frozen, as it was when the statement began.
+	User    string
+	Server  Server
 
 	relations []*catalog.Relation
 	once      sync.Once
 }
-
-// Setting is a row of pg_settings.
-type Setting struct{ Name, Value, Description string }
 
 func sessionOf(ctx *function.Context) (*Session, error) {
 	if s, ok := ctx.Session.(*Session); ok {

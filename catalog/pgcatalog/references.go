@@ -2,12 +2,17 @@ package pgcatalog
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/flowsql/flowsql/catalog"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/sql"
+	"github.com/flowsql/flowsql/sql/ast"
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/function"
 )
@@ -22,8 +27,9 @@ func referenceFunctions() (all []function.Function) {
 			define(name+"out", "Returns the name of the object with an OID, as a cast from `"+name+"` does.",
 				func(c call) (any, error) { return c.nameOf(alias, c.number(0)), nil }, "oid -> text"),
 			define("to_"+name, "Is a cast to `"+name+"` that gives NULL if there is no such object.", func(c call) (any, error) {
-				if oid, err := c.resolve(alias, c.text(0)); err == nil {
-					return oid, nil
+				oid, err := c.lookUp(alias, c.text(0))
+				if err == nil || sqlerr.Is(err, sqlerr.InvalidName) || sqlerr.Is(err, sqlerr.SyntaxError) {
+					return oid, err
 				}
 				return nil, nil
 			}, "text -> "+name))
@@ -36,11 +42,19 @@ func (s *Session) resolve(kind vector.Alias, text string) (int64, error) {
 	if oid, err := strconv.ParseUint(text, 10, 32); err == nil || text == "-" {
 		return int64(oid), nil
 	}
+	return s.lookUp(kind, text)
+}
+
+// lookUp returns the OID of the object with a name.
+func (s *Session) lookUp(kind vector.Alias, text string) (int64, error) {
 	if kind == vector.RegType {
 		return resolveType(text)
 	}
-	name, err := sql.ParseName(text)
+	name, err := splitName(text)
 	if err != nil {
+		return 0, err
+	}
+	if name.Schema != "" && (kind == vector.RegNamespace || kind == vector.RegRole) {
 		return 0, sqlerr.New(sqlerr.InvalidName, "invalid name syntax")
 	}
 	switch kind {
@@ -64,6 +78,32 @@ func (s *Session) resolve(kind vector.Alias, text string) (int64, error) {
 		return int64(r.OID), nil
 	}
 	return 0, sqlerr.New(sqlerr.UndefinedTable, "relation %q does not exist", name.String())
+}
+
+// namePart matches a part of a name and the dot after it. Outside SQL, a part needs quotes only for dots, spaces and capitals.
+var namePart = regexp.MustCompile(`^\s*(?:"((?:[^"]|"")*)"|([^\s."][^\s.]*))\s*(\.|$)`)
+
+func splitName(text string) (name ast.Name, err error) {
+	for count := 1; ; count++ {
+		match := namePart.FindStringSubmatch(text)
+		switch {
+		case match == nil:
+			return name, sqlerr.New(sqlerr.InvalidName, "invalid name syntax")
+		case count > 3:
+			return name, sqlerr.New(sqlerr.SyntaxError, "improper relation name (too many dotted names)")
+		}
+		part := strings.ReplaceAll(match[1], `""`, `"`) + strings.Map(foldASCII, match[2])
+		if name, text = (ast.Name{Catalog: name.Schema, Schema: name.Name, Name: part}), text[len(match[0]):]; match[3] == "" {
+			return name, nil
+		}
+	}
+}
+
+func foldASCII(r rune) rune {
+	if r < utf8.RuneSelf {
+		return unicode.ToLower(r)
+	}
+	return r
 }
 
 func resolveType(text string) (int64, error) {

@@ -52,8 +52,8 @@ func excuse(trial trial, want, got outcome) string {
 		slices.Equal(want.columns, got.columns) && slices.EqualFunc(want.rows, got.rows, areNeighbours) {
 		return "last digit of the C math library"
 	}
-	if strings.HasPrefix(trial.sql, `SELECT "pg_typeof"`) && want.err == nil && got.err == nil && slices.Equal(want.rows, got.rows) {
-		return "pg_typeof gives the same name as text"
+	if (strings.HasPrefix(trial.sql, `SELECT "pg_typeof"`) || strings.HasPrefix(trial.sql, `SELECT "to_reg`)) && want.err == nil && got.err == nil && slices.Equal(want.rows, got.rows) {
+		return "a regtype or the like is sent as the same name in text"
 	}
 	matches := func(pattern, text string) bool { return regexp.MustCompile(pattern).MatchString(text) }
 	for _, k := range knownDifferences {

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -18,8 +19,12 @@ import (
 var namedParameters = map[string][]string{"make_interval": {"years", "months", "weeks", "days", "hours", "mins", "secs"}}
 
 func (b *binder) call(e *ast.Call, at place) *expr.Expr {
-	if e.Schema != "" && e.Schema != catalog.PostgresSchema && (e.Schema != catalog.StandardSchema || !strings.HasPrefix(e.Name, "_pg_")) {
-		refusef(e, sqlerr.UndefinedFunction, "function %s.%s does not exist", e.Schema, e.Name)
+	home := catalog.PostgresSchema
+	if strings.HasPrefix(e.Name, "_pg_") {
+		home = catalog.StandardSchema
+	}
+	if cmp.Or(e.Schema, catalog.PostgresSchema) != home {
+		refusef(e, sqlerr.UndefinedFunction, "function %s does not exist", ast.Name{Schema: e.Schema, Name: e.Name})
 	}
 	f := library.Registry().Lookup(e.Name)
 	switch {

@@ -9,5 +9,5 @@ var unsupportedFunction = regexp.MustCompile(`^(` +
 	`point|line|lseg|box|path|polygon|circle|area|center|radius|diameter|` + // Geometry.
 	`host|hostmask|netmask|masklen|network|broadcast|abbrev|family|inet_(merge|same_family)|` + // Networks.
 	`xml[a-z]+|xpath(_exists)?|[a-z]+_to_xml[a-z_]*|enum_(first|last|range)|lo_[a-z_]+|` +
-	`setseed|timeofday|txid_[a-z_]+|pg_(notify|listening_channels|current_xact_id|current_snapshot|read_file|ls_dir)` +
+	`setseed|timeofday|txid_[a-z_]+|pg_((try_)?advisory_[a-z_]+|notify|listening_channels|current_xact_id|current_snapshot|read_file|ls_dir)` +
 	`)$`)
