@@ -47,6 +47,7 @@ func (c *Conn) showIdle() {
 
 func (e *Engine) enrol(c *Conn) {
 	c.activity.PID, c.activity.Address, c.activity.Start = c.id, c.options.Client.Address, time.Now()
+	c.activity.User, c.activity.Role = c.login.Name, c.login.OID
 	c.showIdle()
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
@@ -61,8 +62,7 @@ func (e *Engine) forget(c *Conn) {
 
 // catalogSession returns what pg_catalog shows to a statement.
 func (c *Conn) catalogSession(cat *catalog.Catalog) *pgcatalog.Session {
-	user, _ := c.settings.Get("session_authorization")
-	return &pgcatalog.Session{Catalog: cat.Frozen(), User: user, Server: &catalogServer{conn: c, settings: c.settings}}
+	return &pgcatalog.Session{Catalog: cat.Frozen(), Login: c.login, PID: c.id, Server: &catalogServer{conn: c, settings: c.settings}}
 }
 
 // catalogServer is the pgcatalog.Server of one statement.
@@ -95,7 +95,6 @@ func (s *catalogServer) Activity() (all []pgcatalog.Activity) {
 		c.activity.mutex.Lock()
 		shown, current := c.activity.Activity, c.activity.settings
 		c.activity.mutex.Unlock()
-		shown.User, _ = current.Get("session_authorization")
 		shown.Application, _ = current.Get("application_name")
 		shown.Cancel, shown.Terminate = c.options.Client.Cancel, c.options.Client.Terminate
 		all = append(all, shown)

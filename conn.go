@@ -1,7 +1,6 @@
 package flowsql
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"strconv"
@@ -20,15 +19,15 @@ import (
 
 // ConnOptions configure a Conn.
 type ConnOptions struct {
-	User     string            // By default, flowsql.
+	User     string            // By default, flowsql. The caller has authenticated it, if need be.
 	Settings map[string]string // What RESET goes back to.
-	Files    file.Access       // Which files SQL may touch; by default, none.
+	Files    file.Access       // Which files an admin's SQL may touch; by default, none.
 	// SharesClock lets ADVANCE CLOCK move the engine's clock, which views follow, with the connection's.
 	SharesClock bool
 	// OnNotice gets each notice, within a call of the Conn or of a Result. Class 00 is a notice; others are warnings.
 	OnNotice func(*Error)
 	// CopyIn starts the client's data for COPY FROM STDIN. The engine reads it to its end, unless the statement fails.
-	CopyIn func(columns int) (io.Reader, error)
+	CopyIn func(ctx context.Context, columns int, isBinary bool) (io.Reader, error)
 	// BuffersRows says that the client shows nothing until a statement ends, as psql does.
 	// A bare continuous query then gets a notice of how to read it.
 	BuffersRows bool
@@ -40,7 +39,8 @@ type Conn struct {
 	engine  *Engine
 	options ConnOptions
 	id      uint32
-	clock   *clock // The engine's, until ADVANCE CLOCK.
+	login   catalog.Role // As it was when the connection began.
+	clock   *clock       // The engine's, until ADVANCE CLOCK.
 
 	connSettings
 	txn     *transaction // Nil between transactions.
@@ -66,15 +66,16 @@ func (e *Engine) Connect(options ConnOptions) (*Conn, error) {
 	if err := e.checkOpen(); err != nil {
 		return nil, err
 	}
-	initial, err := settings.New(cmp.Or(options.User, catalog.DatabaseName), options.Settings)
-	if err != nil {
-		return nil, err
-	}
 	c := &Conn{
-		engine: e, options: options, id: e.lastConn.Add(1), clock: &e.clock, connSettings: connSettings{initial, initial},
+		engine: e, options: options, id: e.lastConn.Add(1), clock: &e.clock,
 		prepared: map[string]*Prepared{}, cursors: map[string]*cursor{}, queries: map[*query]bool{}, sequences: &command.Sequences{},
 		parsed: map[string]*Statement{}, templates: map[string]*ast.Query{}, pointReads: map[ast.Statement]*pointRead{},
 	}
+	initial, err := c.logIn()
+	if err != nil {
+		return nil, err
+	}
+	c.connSettings = connSettings{initial, initial}
 	e.enrol(c)
 	return c, nil
 }
@@ -112,23 +113,27 @@ func (c *Conn) notice(notice *Error) {
 
 // catalog returns the definitions as the open transaction sees them.
 func (c *Conn) catalog() *catalog.Catalog {
-	return &catalog.Catalog{
+	cat := &catalog.Catalog{
 		Txn: c.txn.snapshot(c.engine), SearchPath: c.settings.SearchPath(), System: c.engine.system,
 		TemporarySchema: catalog.TemporaryAlias + "_" + strconv.Itoa(int(c.id)),
 	}
+	cat.User, _ = c.userUnder(c.settings, cat) // One that has been dropped, say, has no rights.
+	return cat
 }
 
 // env returns what names mean to a statement of the open transaction.
 func (c *Conn) env(ctx context.Context, params *bind.Params) *bind.Env {
 	cat, current, txn := c.catalog(), c.settings, c.txn
 	schema, pid := cat.CurrentSchema(), c.id
-	env := &bind.Env{Catalog: cat, Files: c.options.Files, Params: params, IsUnfilled: txn.hasStarted}
+	env := &bind.Env{Catalog: cat, Files: c.options.Files, Params: params, IsUnfilled: txn.hasStarted, Needs: new([]catalog.Need)}
 	env.Context = &function.Context{Zone: current.Zone(), Now: txn.startedAt, Done: ctx.Done(), Sequence: c.sequences.Function(cat)}
 	env.Context.Session = c.catalogSession(cat)
 	env.Context.Setting = func(name string) (string, bool) {
 		switch name {
 		case "current_schema":
 			return schema, schema != ""
+		case "current_user":
+			return current.CurrentUser(), true
 		case "backend_pid":
 			return strconv.Itoa(int(pid)), true
 		}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/flowsql/flowsql/catalog"
 	"github.com/flowsql/flowsql/exec"
+	"github.com/flowsql/flowsql/internal/password"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/storage"
 	"github.com/flowsql/flowsql/vector"
@@ -26,6 +27,8 @@ type Options struct {
 	Threads     int   // By default, one for each core.
 	BatchSize   int   // Rows in a batch. Results do not depend on it.
 	MemoryLimit int64 // Bytes of state beyond which a query fails. Zero is no limit.
+	// Password is that of the admin, flowsql. With one, a server authenticates every client.
+	Password string
 }
 
 // Engine is a database in memory.
@@ -35,6 +38,10 @@ type Engine struct {
 	pool    *exec.Pool
 	system  []*catalog.Relation
 	clock   clock
+
+	requiresPassword bool
+	enforcing        sync.Mutex
+	enforced         storage.Version // The definitions against which running queries were last checked.
 
 	lastOID, lastConn atomic.Uint32
 	lastQuery         atomic.Int64
@@ -67,8 +74,15 @@ func Open(options Options) (*Engine, error) {
 	e.system = e.systemRelations()
 	e.lastOID.Store(firstOID - 1)
 
+	var verifier string
+	if e.requiresPassword, e.options.Password = options.Password != "", ""; e.requiresPassword {
+		var err error
+		if verifier, err = password.Verifier(options.Password); err != nil {
+			return nil, err
+		}
+	}
 	first := &catalog.Catalog{Txn: e.store.Begin()}
-	first.PutSchema(&catalog.Schema{Name: catalog.PublicSchema})
+	first.Bootstrap(verifier)
 	if err := first.Txn.Commit(storage.CommitOptions{}); err != nil {
 		return nil, err
 	}

@@ -1,8 +1,10 @@
 package flowsql
 
 import (
+	"slices"
 	"strings"
 
+	"github.com/flowsql/flowsql/catalog"
 	"github.com/flowsql/flowsql/exec"
 	"github.com/flowsql/flowsql/planner"
 	"github.com/flowsql/flowsql/vector/datetime"
@@ -25,10 +27,15 @@ func (q *query) stats() queryStats {
 	return queryStats{q, q.flow.Operators(), q.flow.Partitions(), q.state == exec.Done, q.err, q.clock.now()}
 }
 
-// currentStats returns the figures of every continuous query, as of all that has been committed.
-func (e *Engine) currentStats() []queryStats {
+// queriesOf returns the continuous queries that a user may see.
+func (e *Engine) queriesOf(reader catalog.Role) []*query {
+	return slices.DeleteFunc(e.runningQueries(), func(q *query) bool { return !maySee(reader, q.user()) })
+}
+
+// currentStats returns the figures of those queries, as of all that has been committed.
+func (e *Engine) currentStats(reader catalog.Role) []queryStats {
 	var all []queryStats
-	for _, q := range e.runningQueries() {
+	for _, q := range e.queriesOf(reader) {
 		q.catchUp()
 		all = append(all, q.stats())
 	}
@@ -50,8 +57,8 @@ func orNull(text string) any {
 	return text
 }
 
-func (e *Engine) listQueries(add func(...any)) {
-	for _, s := range e.currentStats() {
+func (e *Engine) listQueries(reader catalog.Role, add func(...any)) {
+	for _, s := range e.currentStats(reader) {
 		var rowsIn, bytes int64
 		for _, operator := range s.operators {
 			if bytes += operator.StateBytes; operator.IsSource {
@@ -77,8 +84,8 @@ func (e *Engine) listQueries(add func(...any)) {
 	}
 }
 
-func (e *Engine) listOperators(add func(...any)) {
-	for _, s := range e.currentStats() {
+func (e *Engine) listOperators(reader catalog.Role, add func(...any)) {
+	for _, s := range e.currentStats(reader) {
 		for i, operator := range s.operators {
 			name, details := planner.Describe(operator.Node)
 			add(s.id, s.name(), int64(i+1), name, strings.Join(details, "; "), operator.RowsIn, operator.RowsOut,
@@ -87,8 +94,8 @@ func (e *Engine) listOperators(add func(...any)) {
 	}
 }
 
-func (e *Engine) listWatermarks(add func(...any)) {
-	for _, s := range e.currentStats() {
+func (e *Engine) listWatermarks(reader catalog.Role, add func(...any)) {
+	for _, s := range e.currentStats(reader) {
 		least := int64(window.MaxTime)
 		for _, p := range s.partitions {
 			if !p.IsIdle && !p.IsEnded {
@@ -104,11 +111,14 @@ func (e *Engine) listWatermarks(add func(...any)) {
 	}
 }
 
-func (e *Engine) listRejectedRows(add func(...any)) {
-	for _, q := range e.runningQueries() {
+func (e *Engine) listRejectedRows(reader catalog.Role, add func(...any)) {
+	for _, q := range e.queriesOf(reader) {
 		q.catchUp()
 	}
 	for _, row := range e.rejected.all() {
+		if !maySee(reader, row.user) {
+			continue
+		}
 		var id any
 		if row.queryID != 0 {
 			id = row.queryID

@@ -33,6 +33,7 @@ type query struct {
 	startedAt int64
 	wake      chan struct{} // Tells a waiting reader that another has changed something.
 	rejects   rejectCounts
+	rights    rights
 
 	mutex        sync.Mutex
 	flow         *exec.Flow

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/flowsql/flowsql/catalog"
 	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/exec"
 	"github.com/flowsql/flowsql/internal/sqlerr"
@@ -21,16 +22,17 @@ type rejectedRows struct {
 type rejectedRow struct {
 	connector.Rejection
 	queryID int64
+	user    catalog.OID // Who may see it, besides admins.
 	query   string
 	at      int64
 	isLate  bool
 }
 
-func (r *rejectedRows) add(queryID int64, query string, at int64, rejected exec.Rejected) {
+func (r *rejectedRows) add(queryID int64, user catalog.OID, query string, at int64, rejected exec.Rejected) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	for _, row := range rejected.Sample {
-		r.rows = append(r.rows, rejectedRow{row, queryID, query, at, rejected.Reason != exec.BadRow})
+		r.rows = append(r.rows, rejectedRow{row, queryID, user, query, at, rejected.Reason != exec.BadRow})
 	}
 	r.rows = r.rows[max(len(r.rows)-keptRejections, 0):]
 }
@@ -53,7 +55,7 @@ type rejectCount struct {
 }
 
 func (q *query) reject(rejected exec.Rejected) {
-	q.engine.rejected.add(q.id, q.name(), q.clock.now(), rejected)
+	q.engine.rejected.add(q.id, q.witness(), q.name(), q.clock.now(), rejected)
 	q.rejects.mutex.Lock()
 	defer q.rejects.mutex.Unlock()
 	count := &q.rejects.byReason[rejected.Reason]

@@ -59,6 +59,7 @@ func (c *Conn) startPlan(env *bind.Env, bound *bind.Bound, text string) (*Result
 	}
 	write := root.Op.(*plan.Write)
 	q := c.engine.newQuery(root, text, c.clock)
+	q.restOn(env)
 	flowEnv := q.flowEnv(env.Context)
 	if write.Continuous {
 		c.warnOfUnboundedState(root)
@@ -72,6 +73,7 @@ func (c *Conn) startPlan(env *bind.Env, bound *bind.Bound, text string) (*Result
 	}
 	if c.queries[q] = true; write.Continuous {
 		c.engine.register(q)
+		q.enforce(c.engine.committed()) // It reads from the latest commit, which may be after its transaction's snapshot.
 	}
 	result := &Result{Continuous: write.Continuous, conn: c, query: q, tag: "SELECT", isCounted: true}
 	result.next = func(ctx context.Context) (*vector.Batch, error) { return q.next(ctx, patience{waits: true}, c.notice) }

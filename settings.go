@@ -1,6 +1,7 @@
 package flowsql
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -29,6 +30,9 @@ func (c *Conn) set(list []ast.Setting, isLocal bool) error {
 			return err
 		}
 	}
+	if err := c.authorize(&next); err != nil {
+		return err
+	}
 	c.connSettings = next
 	return nil
 }
@@ -38,6 +42,9 @@ func (c *Conn) setConfig(name, value string, isLocal bool) (string, error) {
 	next, err := c.connSettings, error(nil)
 	if next.settings, err = next.settings.WithText(name, value); err == nil && !isLocal {
 		next.lasting, err = next.lasting.WithText(name, value)
+	}
+	if err == nil {
+		err = c.authorize(&next)
 	}
 	if err != nil {
 		return "", err
@@ -62,11 +69,9 @@ func (c *Conn) discard(what string) (*Result, error) {
 		if c.txn.isExplicit {
 			return nil, sqlerr.New(sqlerr.ActiveSQLTransaction, "DISCARD ALL cannot run inside a transaction block")
 		}
-		for name := range c.cursors {
-			c.closeCursor(name)
+		if err := c.discardSession(); err != nil {
+			return nil, err
 		}
-		clear(c.prepared)
-		c.connSettings = connSettings{c.settings.Reset(), c.lasting.Reset()}
 	}
 	if what == "ALL" || what == "TEMP" {
 		command.DropTemporary(c.catalog())
@@ -75,6 +80,16 @@ func (c *Conn) discard(what string) (*Result, error) {
 		c.sequences = &command.Sequences{}
 	}
 	return tagged("DISCARD " + what), nil
+}
+
+// discardSession leaves a connection as a pool's next user expects it.
+func (c *Conn) discardSession() error {
+	_, closeErr := c.closeCursors("")
+	_, deallocateErr := c.deallocate("")
+	_, resetErr := c.reset("all")
+	_, roleErr := c.reset("session_authorization") // That resets the role too.
+	c.clock = &c.engine.clock
+	return cmp.Or(closeErr, deallocateErr, resetErr, roleErr)
 }
 
 // listedKinds has the relations that each SHOW lists.

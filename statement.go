@@ -46,23 +46,28 @@ func (c *Conn) Execute(ctx context.Context, statement *Statement, params []*vect
 	const attempts = 100
 	_, readsClient := statement.syntax.(*ast.Copy)
 	mayRetry := c.txn == nil && !c.inGroup && !readsClient
-	var deadline time.Time
-	if timeout := c.settings.StatementTimeout(); timeout > 0 {
-		deadline = time.Now().Add(timeout)
-	}
+	deadline := c.deadline()
 	ctx, cancel := withDeadline(ctx, deadline)
 	defer cancel()
 	for attempt := 1; ; attempt++ {
 		c.showActive(statement.syntax.SQL())
 		result, err := c.executeOnce(ctx, statement, params)
 		if err == nil {
-			result.conn, result.deadline, result.isShown = c, deadline, true
+			result.conn, result.text, result.deadline, result.isShown = c, statement.syntax.SQL(), deadline, true
 			return result, nil
 		}
 		if err = c.failed(err); !mayRetry || attempt == attempts || !sqlerr.Is(err, sqlerr.SerializationFailure) {
 			return nil, err
 		}
 	}
+}
+
+// deadline returns when a statement that starts now must end, or zero.
+func (c *Conn) deadline() time.Time {
+	if timeout := c.settings.StatementTimeout(); timeout > 0 {
+		return time.Now().Add(timeout)
+	}
+	return time.Time{}
 }
 
 func withDeadline(ctx context.Context, deadline time.Time) (context.Context, context.CancelFunc) {
@@ -74,7 +79,7 @@ func withDeadline(ctx context.Context, deadline time.Time) (context.Context, con
 
 func (c *Conn) executeOnce(ctx context.Context, statement *Statement, values []*vector.Vector) (result *Result, err error) {
 	defer sqlerr.Recover(&err)
-	if err := c.checkUsable(statement); err != nil {
+	if err := c.CheckUsable(statement); err != nil {
 		return nil, err
 	}
 	c.begin()
@@ -113,6 +118,9 @@ func (c *Conn) run(ctx context.Context, syntax ast.Statement, params *bind.Param
 		}
 		return result, err
 	case *ast.Copy:
+		if err := catalog.CheckFiles(c.catalog().User); err != nil && statement.Path != "" {
+			return nil, err
+		}
 		if !statement.From {
 			return c.copyTo(ctx, statement, params)
 		}
@@ -184,14 +192,14 @@ func (c *Conn) session(ctx context.Context, params *bind.Params) *command.Sessio
 			c.warnOfUnboundedState(root)
 			return watermark, planner.ImpliedKey(root), nil
 		},
-		CopyIn: func(columns int) (io.Reader, error) {
+		CopyIn: func(columns int, isBinary bool) (io.Reader, error) {
 			if c.options.CopyIn == nil {
 				return nil, sqlerr.Unsupported("COPY FROM STDIN on this connection").WithHint("Name a file.")
 			}
-			return c.options.CopyIn(columns)
+			return c.options.CopyIn(ctx, columns, isBinary)
 		},
 		Reject: func(into *catalog.Relation, row connector.Rejection) {
-			c.engine.rejected.add(0, "COPY "+into.Name, c.clock.now(), exec.Rejected{Rows: 1, Sample: []connector.Rejection{row}})
+			c.engine.rejected.add(0, env.Catalog.User.OID, "COPY "+into.Name, c.clock.now(), exec.Rejected{Rows: 1, Sample: []connector.Rejection{row}})
 		},
 	}
 }

@@ -14,12 +14,13 @@ import (
 type systemTable struct {
 	fields []vector.Field
 	// fill passes each row to add, with a value for each field or nil for NULL.
-	fill func(add func(values ...any))
+	fill   func(reader catalog.Role, add func(values ...any))
+	reader catalog.Role
 }
 
 func (e *Engine) systemRelations() []*catalog.Relation {
 	var relations []*catalog.Relation
-	define := func(name, columns string, fill func(add func(...any))) {
+	define := func(name, columns string, fill func(catalog.Role, func(...any))) {
 		table := &systemTable{fill: fill}
 		for column := range strings.SplitSeq(columns, ", ") {
 			name, typeName, _ := strings.Cut(column, " ")
@@ -39,17 +40,22 @@ func (e *Engine) systemRelations() []*catalog.Relation {
 		"idle bool, holds_back bool", e.listWatermarks)
 	define("rejected_rows", "query_id int8, query text, rejected_at timestamptz, late bool, sqlstate text, cause text, "+
 		"place text, row_text text", e.listRejectedRows)
-	define("functions", "name text, signature text, kind text, category text, description text", listFunctions)
+	define("functions", "name text, signature text, kind text, category text, description text",
+		func(_ catalog.Role, add func(...any)) { listFunctions(add) })
 	return append(relations, pgcatalog.Relations()...)
 }
 
 func (t *systemTable) Columns() []vector.Field { return t.fields }
 func (t *systemTable) EstimateRows() int64     { return 100 }
 
+func (t *systemTable) For(reader catalog.Role) connector.Source {
+	return &systemTable{fields: t.fields, fill: t.fill, reader: reader}
+}
+
 func (t *systemTable) Open(scan connector.Scan) ([]connector.Split, error) {
 	rows := &vector.Batch{}
 	columns := vector.NewBatchBuilder(vector.TypesOf(t.fields)).Columns
-	t.fill(func(values ...any) {
+	t.fill(t.reader, func(values ...any) {
 		rows.Rows++
 		for i, value := range values {
 			switch value := value.(type) {

@@ -137,7 +137,7 @@ func (c *Conn) commit() error {
 		}
 		t.views = nil
 		for _, notice := range notices {
-			c.notice(notice)
+			c.notice(c.aboutView(notice))
 		}
 	}
 	c.settings = c.lasting
@@ -161,7 +161,7 @@ func (c *Conn) endTransaction(isCommitted bool) {
 			continue
 		}
 		if open.txn = nil; !open.isHeld || !isCommitted {
-			c.closeCursor(name)
+			c.CloseCursor(name)
 		}
 	}
 	c.txn = nil
@@ -225,6 +225,7 @@ func (c *Conn) controlSavepoint(statement *ast.Transaction) (*Result, error) {
 		if point.name != statement.Savepoint {
 			continue
 		}
+		c.leaveSavepoints(i, statement.Kind == ast.RollbackTo)
 		if t.savepoints = t.savepoints[:i]; statement.Kind == ast.RollbackTo {
 			t.rows.RollbackTo(point.rows)
 			t.savepoints, t.isFailed, c.connSettings = append(t.savepoints, point), false, point.settings
@@ -234,8 +235,11 @@ func (c *Conn) controlSavepoint(statement *ast.Transaction) (*Result, error) {
 	return nil, sqlerr.New(sqlerr.InvalidSavepoint, "savepoint %q does not exist", statement.Savepoint)
 }
 
-// checkUsable refuses a statement that a failed transaction or a closed connection cannot run.
-func (c *Conn) checkUsable(statement *Statement) error {
+// ErrAborted is the error of a statement in a transaction that has failed.
+var ErrAborted = sqlerr.New(sqlerr.InFailedSQLTransaction, "current transaction is aborted, commands ignored until end of transaction block")
+
+// CheckUsable refuses a statement that a failed transaction or a closed connection cannot run.
+func (c *Conn) CheckUsable(statement *Statement) error {
 	if c.isClosed {
 		return sqlerr.New(sqlerr.ConnectionFailure, "the connection is closed")
 	}
@@ -245,5 +249,5 @@ func (c *Conn) checkUsable(statement *Statement) error {
 	if control, ok := statement.syntax.(*ast.Transaction); ok && (control.Kind == ast.Commit || control.Kind == ast.Rollback || control.Kind == ast.RollbackTo) {
 		return nil
 	}
-	return sqlerr.New(sqlerr.InFailedSQLTransaction, "current transaction is aborted, commands ignored until end of transaction block")
+	return ErrAborted
 }

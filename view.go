@@ -41,22 +41,29 @@ func (c *Conn) startViews(ctx context.Context, env *bind.Env) error {
 			return err
 		}
 		c.txn.views = append(c.txn.views, v)
-		v.rejects.report(c.notice)
+		v.rejects.report(func(n *Error) { c.notice(c.aboutView(n)) })
 	}
 	return nil
 }
 
 func (e *Engine) startView(ctx context.Context, env *bind.Env, relation *catalog.Relation) (*view, error) {
+	env = new(*env)
+	env.Needs = new([]catalog.Need)
 	root, _, err := planner.View(env, relation)
 	if err != nil {
 		return nil, err
 	}
 	v := &view{query: e.newQuery(root, relation.Query.Syntax.SQL(), &e.clock), relation: relation, published: window.MinTime}
 	v.view = v
+	v.restOn(env)
 	flowEnv := v.flowEnv(relation.Query.Context(env.Context))
 	flowEnv.SkipsErrors, flowEnv.StateTTL = relation.Policy.SkipErrors, relation.Policy.StateTTL
 	if err := v.startContinuous(flowEnv, 0); err != nil {
 		return nil, err
+	}
+	// One whose owner has lost a right must not stand in the way of a change to what it reads.
+	if v.enforce(env.Catalog); v.failure.Load() != nil {
+		return v, nil
 	}
 	v.drain(ctx)
 	// The commit holds up writers, so it should have little left to catch up with.
@@ -101,6 +108,7 @@ func (e *Engine) failureAmong(ids []storage.TableID) error {
 
 // commit commits a transaction together with what follows from it in every view, among which are now the fresh ones.
 func (e *Engine) commit(txn *storage.Txn, on *clock, fresh []*view, notice func(*Error)) error {
+	redefines := txn.Version() != e.store.Begin().Version()
 	err := txn.Commit(storage.CommitOptions{Clock: on.now, Derive: func(commit *storage.Commit) error {
 		now := e.clock.now()
 		for _, v := range e.updateViews(commit, fresh) {
@@ -109,6 +117,9 @@ func (e *Engine) commit(txn *storage.Txn, on *clock, fresh []*view, notice func(
 		}
 		return nil
 	}})
+	if redefines {
+		e.enforceRights()
+	}
 	if e.nextAlarm() < e.alarm.Load() {
 		signal(e.rearm)
 	}

@@ -1,4 +1,4 @@
-// Package catalog holds the definitions of schemas and relations.
+// Package catalog holds the definitions of schemas, relations and roles.
 //
 // They are entries in the store, so a Catalog is a view of one transaction: DDL is isolated,
 // atomic and undone by savepoints like any other write. It belongs to that transaction's goroutine.
@@ -33,11 +33,15 @@ func IsSystemSchema(name string) bool {
 }
 
 // Schema is a namespace of relations.
-type Schema struct{ Name, Comment string }
+type Schema struct {
+	Name, Comment string
+	Access        Access
+}
 
 // Catalog finds and changes definitions.
 type Catalog struct {
-	Txn *storage.Txn
+	Txn  *storage.Txn
+	User Role // Whose statement it serves.
 	// SearchPath lists the schemas in which unqualified names are sought, after TemporarySchema.
 	SearchPath      []string
 	TemporarySchema string
@@ -78,9 +82,9 @@ func (c *Catalog) PutSchema(schema *Schema) { c.Txn.Put(schemaKey(schema.Name), 
 // RemoveSchema removes an empty schema.
 func (c *Catalog) RemoveSchema(name string) { c.Txn.Remove(schemaKey(name)) }
 
-// CurrentSchema returns the first schema of the search path that exists, or "".
+// CurrentSchema returns the first schema of the search path that the user may use, or "".
 func (c *Catalog) CurrentSchema() string {
-	for _, name := range c.SearchPath {
+	for _, name := range c.usablePath() {
 		if c.Schema(name) != nil {
 			return name
 		}
@@ -121,8 +125,11 @@ func (c *Catalog) Find(name ast.Name) *Relation {
 	return nil
 }
 
-// Resolve is Find, with an error that suggests a near name.
+// Resolve is Find, with an error that suggests a near name. It refuses a schema that the user may not use.
 func (c *Catalog) Resolve(name ast.Name) (*Relation, error) {
+	if err := c.CheckSchema(name.Schema, Usage); err != nil {
+		return nil, err
+	}
 	if relation := c.Find(name); relation != nil {
 		return relation, nil
 	}
@@ -142,11 +149,18 @@ func (c *Catalog) Resolve(name ast.Name) (*Relation, error) {
 func (c *Catalog) schemasFor(name ast.Name) []string {
 	switch name.Schema {
 	case "":
-		return append([]string{c.TemporarySchema, PostgresSchema}, c.SearchPath...)
+		return append([]string{c.TemporarySchema, PostgresSchema}, c.usablePath()...)
 	case TemporaryAlias:
 		return []string{c.TemporarySchema}
 	}
 	return []string{name.Schema}
+}
+
+func (c *Catalog) usablePath() []string {
+	if c.User.IsAdmin {
+		return c.SearchPath
+	}
+	return slices.DeleteFunc(slices.Clone(c.SearchPath), func(name string) bool { return c.CheckSchema(name, Usage) != nil })
 }
 
 // Relations returns all the relations but the system's, in order of schema and name.

@@ -38,7 +38,8 @@ type Relation struct {
 	Columns      []Column
 	Comment      string
 	Options      map[string]string // As written in WITH.
-	LastDropped  int               // The greatest Number of a column that is gone.
+	Access       Access
+	LastDropped  int // The greatest Number of a column that is gone.
 
 	// Rows are in Storage, or come from Source, or are computed by Query.
 	// A materialized view has both a Storage and a Query.
@@ -59,6 +60,11 @@ type Relation struct {
 	OwnerColumn int      // The Number of a sequence's column.
 	Definition  string   // An index's statement.
 	Counter     *Counter // A sequence's state.
+}
+
+// Personal is a Source whose rows depend on who reads it.
+type Personal interface {
+	For(reader Role) connector.Source
 }
 
 // Column is a column of a relation.
@@ -112,6 +118,7 @@ type Policy struct {
 // Query is a view's body, with what its names meant when the view was made.
 type Query struct {
 	Syntax *ast.Query
+	View   OID // Whose body it is.
 	// Uses has an entry for each place in Syntax that names a relation. Binding through it
 	// keeps the view's meaning when relations are renamed or gain columns.
 	Uses map[ast.Pos]*Use

@@ -84,9 +84,8 @@ func TestErrors(t *testing.T) {
 		{`UPDATE t SET (a, b) = »(1, 2, 3)`, syntax, "number of columns does not match"},
 		{`CREATE TABLE t (»a int NULL NOT NULL)`, syntax, "conflicting NULL/NOT NULL declarations"},
 		{`CREATE STREAM s (WATERMARK FOR ts AS »other)`, unsupported, "this form of watermark"},
-		{`»GRANT ALL ON t TO u`, unsupported, "GRANT is not supported"},
+		{`GRANT ALL ON t TO u »WITH GRANT OPTION`, unsupported, "WITH GRANT OPTION is not supported"},
 		{`CREATE OR REPLACE »FUNCTION f()`, unsupported, "CREATE FUNCTION is not supported"},
-		{`SELECT FROM t »TABLESAMPLE system (1)`, unsupported, "TABLESAMPLE is not supported"},
 	} {
 		checkError(t, c.marked, c.code, c.message)
 	}

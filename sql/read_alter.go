@@ -28,6 +28,9 @@ func (r *reader) objectName(kind ast.ObjectKind) ast.Name {
 }
 
 func (r *reader) drop() ast.Statement {
+	if r.seesRole() {
+		return r.dropRole()
+	}
 	s := &ast.Drop{Kind: r.objectKind("DROP ")}
 	if s.Kind == ast.IndexObject {
 		r.accept("concurrently")
@@ -64,6 +67,13 @@ func (r *reader) comment() ast.Statement {
 }
 
 func (r *reader) alter() ast.Statement {
+	if r.seesRole() {
+		return r.defineRole(false)
+	}
+	if r.sees("default", "privileges") {
+		panic(sqlerr.Unsupported("ALTER DEFAULT PRIVILEGES").At(r.pos().Position()).
+			WithHint("To let a user read every relation, later ones too, use GRANT pg_read_all_data TO name."))
+	}
 	s := &ast.Alter{Kind: r.objectKind("ALTER "), IfExists: r.ifExists()}
 	if s.Kind == ast.TableObject {
 		s.Name = r.relation()

@@ -24,6 +24,8 @@ func (r *reader) create() ast.Statement {
 		r.fail()
 	case r.tok.IsAny("unique", "index"):
 		return r.createIndex()
+	case r.seesRole():
+		return r.defineRole(true)
 	case r.accept("schema"):
 		return r.createSchema()
 	}
@@ -162,7 +164,7 @@ func (r *reader) createSchema() ast.Statement {
 			r.require(isColumnName(r.tok))
 			s.Name = r.tok.Text
 		}
-		r.label()
+		s.Owner = r.label()
 	}
 	if r.tok.IsAny("create", "grant") {
 		r.refuse("CREATE SCHEMA with statements inside it")

@@ -11,7 +11,12 @@ import (
 // statement reads any statement, and records its place and text.
 func (r *reader) statement() ast.Statement {
 	r.height = 0
-	return r.withSource(r.command)
+	takesSecrets := r.tok.IsAny("create", "alter", "copy", "explain", "fetch", "move")
+	s := r.withSource(r.command)
+	if takesSecrets {
+		s.Origin().Text = Redact(s.SQL())
+	}
+	return s
 }
 
 func (r *reader) withSource(rule func() ast.Statement) ast.Statement {
@@ -43,6 +48,8 @@ func commandRule(word string) func(*reader) ast.Statement {
 		return (*reader).alter
 	case "drop":
 		return (*reader).drop
+	case "grant", "revoke":
+		return (*reader).grant
 	case "comment":
 		return (*reader).comment
 	case "refresh":
@@ -93,8 +100,8 @@ func commandRule(word string) func(*reader) ast.Statement {
 // Where one phrase starts another, the longer comes first.
 var (
 	otherCommands = []string{
-		"call", "checkpoint", "cluster", "do", "grant", "import foreign schema", "listen", "load", "lock",
-		"merge", "notify", "reassign owned", "reindex", "revoke", "security label",
+		"call", "checkpoint", "cluster", "do", "import foreign schema", "listen", "load", "lock",
+		"merge", "notify", "reassign owned", "reindex", "security label",
 	}
 	otherObjects = []string{
 		"access method", "aggregate", "cast", "collation", "constraint trigger", "conversion", "database",

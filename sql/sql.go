@@ -54,6 +54,7 @@ func parse[T any](text string, rule func(*reader) T) (result T, err error) {
 	if err := lexer.CheckEncoding(text); err != nil {
 		return result, err
 	}
+	defer func() { err = withoutSecrets(err, text) }()
 	defer sqlerr.Recover(&err)
 	defer catch(&err)
 	r := newReader(text)

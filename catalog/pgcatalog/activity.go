@@ -23,6 +23,7 @@ type Setting struct{ Name, Value, Description string }
 // Activity is a row of pg_stat_activity.
 type Activity struct {
 	PID                        uint32
+	Role                       catalog.OID // The user's.
 	User, Application, Address string
 	State, Query               string // The query is the last one, unless the state is active.
 
@@ -37,10 +38,18 @@ func listSettings(s *Session, add func(row)) {
 	}
 }
 
+// maySee reports whether the user may see and stop a connection.
+func (s *Session) maySee(a Activity) bool {
+	return s.Catalog.User.IsAdmin || a.Role == s.Catalog.User.OID || a.PID == s.PID
+}
+
 func listActivity(s *Session, add func(row)) {
 	for _, a := range s.Server.Activity() {
+		if !s.maySee(a) {
+			continue
+		}
 		entry := row{
-			"datid": databaseOID, "datname": catalog.DatabaseName, "pid": a.PID, "usesysid": roleOID(a.User), "usename": a.User,
+			"datid": databaseOID, "datname": catalog.DatabaseName, "pid": a.PID, "usesysid": shownOID(catalog.Role{OID: a.Role, Name: a.User}), "usename": a.User,
 			"application_name": a.Application, "backend_type": "client backend", "backend_start": a.Start,
 			"state": a.State, "state_change": a.StateChange, "query": a.Query,
 		}
@@ -74,6 +83,9 @@ func signalling(signalOf func(Activity) func()) answer {
 		for _, a := range c.Server.Activity() {
 			if int64(a.PID) != c.number(0) {
 				continue
+			}
+			if !c.maySee(a) {
+				return nil, sqlerr.New(sqlerr.InsufficientPrivilege, "must be superuser to stop another user's connection")
 			}
 			if signalOf(a) == nil {
 				return nil, sqlerr.Unsupported("stopping a connection of an embedded engine")

@@ -30,17 +30,9 @@ func (s *Session) schemas() []*catalog.Schema {
 	return all
 }
 
-func (s *Session) schemaWith(oid int64) *catalog.Schema {
-	all := s.schemas()
-	if i := slices.IndexFunc(all, func(schema *catalog.Schema) bool { return schemaOID(schema.Name) == oid }); i >= 0 {
-		return all[i]
-	}
-	return nil
-}
-
 func listSchemas(s *Session, add func(row)) {
 	for _, schema := range s.schemas() {
-		add(row{"oid": schemaOID(schema.Name), "nspname": schema.Name, "nspowner": roleOID(s.schemaOwner(schema)), "nspacl": s.schemaGrants(schema)})
+		add(row{"oid": schemaOID(schema.Name), "nspname": schema.Name, "nspowner": schema.Access.OwnerOID(), "nspacl": s.schemaGrants(schema)})
 	}
 }
 
@@ -56,10 +48,6 @@ func (s *Session) relationsOf(kinds ...catalog.Kind) []*catalog.Relation {
 	return slices.DeleteFunc(slices.Clone(s.allRelations()), func(r *catalog.Relation) bool { return !slices.Contains(kinds, r.Kind) })
 }
 
-func (s *Session) hasIndex(table *catalog.Relation) bool {
-	return table.Storage != 0 && slices.ContainsFunc(s.allRelations(), func(r *catalog.Relation) bool { return r.Kind == catalog.Index && r.Owner == table.OID })
-}
-
 // rowCount returns -1, as PostgreSQL does, where it is not known.
 func (s *Session) rowCount(r *catalog.Relation) int64 {
 	if r.Storage == 0 {
@@ -72,7 +60,7 @@ func listClasses(s *Session, add func(row)) {
 	for _, r := range s.allRelations() {
 		class := row{
 			"oid": r.OID, "relname": r.Name, "relnamespace": schemaOID(r.Schema), "relkind": relationKinds[r.Kind],
-			"relowner": roleOID(s.owner(r)), "relacl": s.grants(r), "relam": s.accessMethod(r), "reltuples": s.rowCount(r),
+			"relowner": r.Access.OwnerOID(), "relacl": s.grants(r), "relam": s.accessMethod(r), "reltuples": s.rowCount(r),
 			"relhasindex": s.hasIndex(r), "relnatts": len(s.columnsOf(r)), "relchecks": len(r.Checks), "relhasrules": r.Query != nil,
 		}
 		if r.IsTemporary() {
@@ -224,7 +212,8 @@ func listDescriptions(s *Session, add func(row)) {
 	}
 }
 
-func ruleOID(view *catalog.Relation) int64 { return derivedOID("rule", view.OID) }
+// ruleOID lies between the relations' OIDs and the derived ones.
+func ruleOID(view *catalog.Relation) int64 { return 1<<29 + int64(view.OID) }
 
 func listRules(s *Session, add func(row)) {
 	for _, view := range s.relationsOf(catalog.View, catalog.MaterializedView) {
@@ -246,10 +235,32 @@ func listDependencies(s *Session, add func(row)) {
 		if r.Query == nil {
 			continue
 		}
-		for _, other := range s.allRelations() {
-			if r.Reads(other.OID, 0) {
-				add(row{"classid": ruleCatalog, "objid": ruleOID(r), "refclassid": classCatalog, "refobjid": other.OID, "deptype": "n"})
+		dependOn := func(other catalog.OID, column int, kind string) {
+			add(row{"classid": ruleCatalog, "objid": ruleOID(r), "refclassid": classCatalog, "refobjid": other, "refobjsubid": column, "deptype": kind})
+		}
+		dependOn(r.OID, 0, "i")
+		for other, columns := range columnsRead(r.Query) {
+			if len(columns) == 0 {
+				dependOn(other, 0, "n")
+			}
+			for _, column := range columns {
+				dependOn(other, column, "n")
 			}
 		}
 	}
+}
+
+// columnsRead returns the numbers of the columns that a view reads, for each relation that it names.
+func columnsRead(view *catalog.Query) map[catalog.OID][]int {
+	read := map[catalog.OID][]int{}
+	for _, use := range view.Uses {
+		columns := read[use.Relation]
+		for _, column := range use.Columns {
+			if column.Read && !slices.Contains(columns, column.Number) {
+				columns = append(columns, column.Number)
+			}
+		}
+		read[use.Relation] = columns
+	}
+	return read
 }

@@ -1,7 +1,13 @@
 package pgcatalog
 
 import (
+	"fmt"
+	"math"
+	"time"
+
 	"github.com/flowsql/flowsql/catalog"
+	"github.com/flowsql/flowsql/vector"
+	"github.com/flowsql/flowsql/vector/datetime"
 )
 
 func listTables(s *Session, add func(row)) {
@@ -35,17 +41,43 @@ func listTableStatistics(s *Session, add func(row)) {
 // listSequences serves pg_sequence and pg_sequences, which have no column in common.
 func listSequences(s *Session, add func(row)) {
 	for _, r := range s.relationsOf(catalog.Sequence) {
-		c := r.Counter
-		add(row{
+		c, kind := r.Counter, sequenceKind(r.Counter).Type().OID()
+		entry := row{
+			"seqtypid": kind, "data_type": kind,
 			"seqrelid": r.OID, "seqstart": c.Start, "seqincrement": c.Increment, "seqmin": c.Min, "seqmax": c.Max, "seqcycle": c.Cycle,
 			"schemaname": r.Schema, "sequencename": r.Name, "sequenceowner": s.owner(r),
 			"start_value": c.Start, "increment_by": c.Increment, "min_value": c.Min, "max_value": c.Max, "cycle": c.Cycle,
-		})
+		}
+		if last, isUsed := c.Last(); isUsed && s.mayUse(r) {
+			entry["last_value"] = last
+		}
+		add(entry)
 	}
 }
 
-func listDatabases(_ *Session, add func(row)) {
-	add(row{"oid": databaseOID, "datname": catalog.DatabaseName})
+// sequenceKind tells a sequence's type by its limits, which are all that is kept of it.
+func sequenceKind(c *catalog.Counter) vector.Kind {
+	switch max(c.Max, -(c.Min + 1)) {
+	case math.MaxInt16:
+		return vector.Int2
+	case math.MaxInt32:
+		return vector.Int4
+	}
+	return vector.Int8
+}
+
+func listZones(_ *Session, add func(row)) {
+	now := time.Now()
+	for _, name := range datetime.ZoneNames() {
+		if zone, err := datetime.LoadZone(name); err == nil {
+			abbreviation, offset := now.In(zone).Zone()
+			add(row{"name": name, "abbrev": abbreviation, "utc_offset": fmt.Sprint(offset, " seconds"), "is_dst": now.In(zone).IsDST()})
+		}
+	}
+}
+
+func listDatabases(s *Session, add func(row)) {
+	add(row{"oid": databaseOID, "datname": catalog.DatabaseName, "datacl": s.accessList(s.Catalog.Database())})
 }
 
 func listTablespaces(_ *Session, add func(row)) { add(row{"oid": 1663, "spcname": "pg_default"}) }

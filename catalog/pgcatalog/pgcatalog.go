@@ -8,8 +8,6 @@ package pgcatalog
 import (
 	"fmt"
 	"hash/fnv"
-	"slices"
-	"sync"
 
 	"github.com/flowsql/flowsql/catalog"
 	"github.com/flowsql/flowsql/internal/sqlerr"
@@ -19,11 +17,11 @@ import (
 // Session is what a statement sees of the engine. Any of its workers may use it.
 type Session struct {
 	Catalog *catalog.Catalog // Frozen, as it was when the statement began.
-	User    string
+	Login   catalog.Role     // Who connected. The Catalog has the user whose rights apply.
+	PID     uint32
 	Server  Server
 
-	relations []*catalog.Relation
-	once      sync.Once
+	survey survey
 }
 
 func sessionOf(ctx *function.Context) (*Session, error) {
@@ -33,18 +31,9 @@ func sessionOf(ctx *function.Context) (*Session, error) {
 	return nil, sqlerr.Unsupported("reading the catalog in a continuous query")
 }
 
-// allRelations returns the system's relations and the users', but for other connections' temporary ones.
-func (s *Session) allRelations() []*catalog.Relation {
-	s.once.Do(func() {
-		s.relations = slices.DeleteFunc(slices.Concat(s.Catalog.System, s.Catalog.Relations()), func(r *catalog.Relation) bool { return !s.Catalog.IsVisible(r) })
-	})
-	return s.relations
-}
-
 // The OIDs that PostgreSQL fixes, and clients may know by heart.
 const (
 	databaseOID      = 5
-	adminOID         = 10
 	heapOID          = 2
 	defaultCollation = 100
 	classCatalog     = 1259

@@ -3,7 +3,6 @@ package pgcatalog
 import (
 	"cmp"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -23,9 +22,9 @@ func referenceFunctions() (all []function.Function) {
 		name := alias.Type().InternalName()
 		all = append(all,
 			define(name+"in", "Returns the OID of the object with a name, as a cast to `"+name+"` does.",
-				func(c call) (any, error) { return c.resolve(alias, c.text(0)) }, "text -> "+name),
+				elementwise(func(c call) (any, error) { return c.resolve(alias, c.text(0)) }), "text -> "+name, "_text -> _"+name),
 			define(name+"out", "Returns the name of the object with an OID, as a cast from `"+name+"` does.",
-				func(c call) (any, error) { return c.nameOf(alias, c.number(0)), nil }, "oid -> text"),
+				elementwise(func(c call) (any, error) { return c.nameOf(alias, c.number(0)), nil }), "oid -> text", "_oid -> _text"),
 			define("to_"+name, "Is a cast to `"+name+"` that gives NULL if there is no such object.", func(c call) (any, error) {
 				oid, err := c.lookUp(alias, c.text(0))
 				if err == nil || sqlerr.Is(err, sqlerr.InvalidName) || sqlerr.Is(err, sqlerr.SyntaxError) {
@@ -64,8 +63,8 @@ func (s *Session) lookUp(kind vector.Alias, text string) (int64, error) {
 		}
 		return 0, sqlerr.New(sqlerr.InvalidSchemaName, "schema %q does not exist", name.String())
 	case vector.RegRole:
-		if slices.Contains(s.roleNames(), name.String()) {
-			return roleOID(name.String()), nil
+		if role := s.roleNamed(name.String()); role.Exists() {
+			return shownOID(role), nil
 		}
 		return 0, sqlerr.New(sqlerr.UndefinedObject, "role %q does not exist", name.String())
 	case vector.RegProc:
@@ -139,7 +138,7 @@ func (s *Session) nameOf(kind vector.Alias, oid int64) string {
 			return sql.QuoteName(schema.Name)
 		}
 	case vector.RegRole:
-		if name := s.roleWith(oid); name != "" {
+		if name := s.roleWith(oid).Name; name != "" {
 			return sql.QuoteName(name)
 		}
 	case vector.RegProc:

@@ -32,7 +32,9 @@ func yesOrNo(truth bool) string {
 
 func listStandardSchemas(s *Session, add func(row)) {
 	for _, schema := range s.schemas() {
-		add(row{"schema_name": schema.Name, "schema_owner": s.schemaOwner(schema)})
+		if s.Catalog.HeldOnSchema(s.Catalog.User, schema.Name) != 0 {
+			add(row{"schema_name": schema.Name, "schema_owner": s.schemaOwner(schema)})
+		}
 	}
 }
 
@@ -65,6 +67,12 @@ func listStandardColumns(s *Session, add func(row)) {
 			}
 			if c.Generated != nil {
 				column["column_default"], column["is_generated"], column["generation_expression"] = nil, "ALWAYS", c.Generated.Text
+			}
+			if sequence := s.Catalog.ByOID(c.Sequence); sequence != nil && identityWords[c.Identity] != "" {
+				n := sequence.Counter
+				maps.Copy(column, row{
+					"identity_start": n.Start, "identity_increment": n.Increment, "identity_minimum": n.Min, "identity_maximum": n.Max, "identity_cycle": yesOrNo(n.Cycle),
+				})
 			}
 			maps.Copy(column, precisionOf(c.Type))
 			add(column)
@@ -147,8 +155,9 @@ func listKeyColumns(s *Session, add func(row)) {
 
 func listStandardSequences(s *Session, add func(row)) {
 	for _, r := range s.usable(catalog.Sequence) {
-		c := r.Counter
+		c, kind := r.Counter, sequenceKind(r.Counter)
 		add(row{
+			"data_type": kind, "numeric_precision": binaryPrecisions[kind],
 			"sequence_schema": r.Schema, "sequence_name": r.Name, "start_value": c.Start, "minimum_value": c.Min,
 			"maximum_value": c.Max, "increment": c.Increment, "cycle_option": yesOrNo(c.Cycle),
 		})

@@ -28,7 +28,7 @@ var rowsOf = map[string]func(s *Session, add func(row)){
 	"pg_matviews": listMaterializedViews, "pg_namespace": listSchemas, "pg_proc": listProcedures, "pg_rewrite": listRules,
 	"pg_roles": listRoles, "pg_sequence": listSequences, "pg_sequences": listSequences, "pg_settings": listSettings,
 	"pg_stat_activity": listActivity, "pg_stat_user_tables": listTableStatistics, "pg_tables": listTables,
-	"pg_tablespace": listTablespaces, "pg_type": listTypes, "pg_user": listUsers, "pg_views": listViews,
+	"pg_auth_members": listMembers, "pg_tablespace": listTablespaces, "pg_timezone_names": listZones, "pg_type": listTypes, "pg_user": listUsers, "pg_views": listViews,
 
 	"character_sets": listCharacterSets, "check_constraints": listCheckClauses, "columns": listStandardColumns,
 	"constraint_column_usage": listConstraintColumns, "key_column_usage": listKeyColumns, "schemata": listStandardSchemas,
@@ -123,6 +123,8 @@ func appendValue(column *vector.Builder, parse pgtext.Parser, value any) error {
 	case []string:
 		return appendList(column, value)
 	case []int64:
+		return appendList(column, value)
+	case []any:
 		return appendList(column, value)
 	case time.Time:
 		return parse([]byte(value.UTC().Format(time.RFC3339Nano)), column)

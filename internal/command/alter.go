@@ -17,7 +17,7 @@ func (s *Session) alter(c *ast.Alter) error {
 	case ast.SchemaObject:
 		return s.alterSchema(c)
 	}
-	r, err := s.existing(c.Name)
+	r, err := s.ownRelation(c.Name)
 	switch {
 	case sqlerr.Is(err, sqlerr.UndefinedTable):
 		return s.skipIf(c.IfExists, sqlerr.From(err))
@@ -48,7 +48,7 @@ func passOf(a *ast.AlterAction) int {
 }
 
 func (s *Session) alterSchema(c *ast.Alter) error {
-	schema, problem := s.existingSchema(c.Name.Name)
+	schema, problem := s.ownSchema(c.Name.Name)
 	if problem != nil {
 		return s.skipIf(c.IfExists && problem.Code == sqlerr.InvalidSchemaName, problem)
 	}
@@ -56,30 +56,20 @@ func (s *Session) alterSchema(c *ast.Alter) error {
 	case len(c.Actions) == 1 && action.Kind == ast.Rename:
 		return s.renameSchema(schema, action.NewName)
 	case len(c.Actions) == 1 && action.Kind == ast.SetOwner:
-		return s.checkOwner(action.NewName)
+		return s.giveSchema(schema, action.NewName)
 	}
 	return sqlerr.New(sqlerr.SyntaxError, "ALTER SCHEMA takes only RENAME TO or OWNER TO").At(c.Actions[0].Position())
-}
-
-// checkOwner accepts only the connection's own user, who may already do anything to any object.
-func (s *Session) checkOwner(name string) error {
-	if s.Context.Setting != nil {
-		if user, _ := s.Context.Setting("session_authorization"); name == user {
-			return nil
-		}
-	}
-	if name == "current_user" || name == "session_user" || name == "current_role" {
-		return nil
-	}
-	return sqlerr.Unsupported("giving an object to another user")
 }
 
 // alterRelation changes r, which is its own copy, and stores it.
 func (s *Session) alterRelation(r *catalog.Relation, a *ast.AlterAction) error {
 	switch {
 	case a.Kind == ast.SetOwner:
-		return s.checkOwner(a.NewName)
+		return s.giveRelation(r, a.NewName)
 	case a.Kind == ast.Rename:
+		if err := s.Catalog.CheckSchema(r.Schema, catalog.Create); err != nil {
+			return err
+		}
 		return s.move(r, r.Schema, a.NewName)
 	case a.Kind == ast.SetSchema:
 		return s.setSchema(r, a.NewName)

@@ -28,7 +28,7 @@ type Session struct {
 	// HasFailed, unless it is nil, reports whether a materialized view's query has stopped at an error.
 	HasFailed func(view *catalog.Relation) bool
 	// CopyIn starts the client's data for COPY FROM STDIN.
-	CopyIn func(columns int) (io.Reader, error)
+	CopyIn func(columns int, isBinary bool) (io.Reader, error)
 	// Notice tells the client something. Its code is 00000 for a notice, and any other for a warning.
 	Notice func(*sqlerr.Error)
 	NewOID func() catalog.OID
@@ -47,6 +47,7 @@ type Outcome struct {
 
 // Run runs a statement. It refuses one that is not a command. A query is one if Writes holds of it.
 func Run(s *Session, statement ast.Statement) (*Outcome, error) {
+	s.Catalog.RequireRole(s.Catalog.User.OID)
 	switch statement := statement.(type) {
 	case *ast.Insert, *ast.Update, *ast.Delete:
 		return newEdit(s).runChange(statement)
@@ -83,6 +84,17 @@ func (s *Session) define(statement ast.Statement) (tag string, err error) {
 		return "ALTER " + string(statement.Kind), s.alter(statement)
 	case *ast.Drop:
 		return "DROP " + string(statement.Kind), s.drop(statement)
+	case *ast.DefineRole:
+		if statement.IsNew {
+			return "CREATE ROLE", s.createRole(statement)
+		}
+		return "ALTER ROLE", s.alterRole(statement)
+	case *ast.DropRole:
+		return "DROP ROLE", s.dropRoles(statement)
+	case *ast.Grant:
+		return grantTags[statement.Revoke], s.grant(statement)
+	case *ast.GrantRole:
+		return grantTags[statement.Revoke] + " ROLE", s.grantRole(statement)
 	case *ast.Comment:
 		return "COMMENT", s.comment(statement)
 	case *ast.Truncate:
@@ -99,6 +111,8 @@ func (s *Session) define(statement ast.Statement) (tag string, err error) {
 	}
 	return "", sqlerr.Unsupported("this statement")
 }
+
+var grantTags = map[bool]string{false: "GRANT", true: "REVOKE"}
 
 var errSinks = sqlerr.Unsupported("a sink").WithHint("To write a continuous query's rows, use COPY (query) TO.")
 
@@ -139,7 +153,7 @@ func Writes(statement ast.Statement) bool {
 	switch statement := statement.(type) {
 	case *ast.Insert, *ast.Update, *ast.Delete, *ast.Truncate, *ast.AdvanceWatermark, *ast.Refresh,
 		*ast.CreateTable, *ast.CreateView, *ast.CreateIndex, *ast.CreateSchema, *ast.CreateSequence, *ast.CreateSink,
-		*ast.Alter, *ast.Drop, *ast.Comment:
+		*ast.Alter, *ast.Drop, *ast.Comment, *ast.DefineRole, *ast.DropRole, *ast.Grant, *ast.GrantRole:
 		return true
 	case *ast.Copy:
 		return statement.From || Writes(statement.Query)

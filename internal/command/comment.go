@@ -10,13 +10,14 @@ func (s *Session) comment(c *ast.Comment) error {
 	case ast.SinkObject:
 		return errSinks
 	case ast.SchemaObject:
-		if _, err := s.existingSchema(c.Name.Name); err != nil {
+		schema, err := s.ownSchema(c.Name.Name)
+		if err != nil {
 			return err
 		}
-		s.Catalog.PutSchema(&catalog.Schema{Name: c.Name.Name, Comment: c.Comment})
+		s.Catalog.PutSchema(&catalog.Schema{Name: c.Name.Name, Comment: c.Comment, Access: schema.Access})
 		return nil
 	}
-	r, err := s.existing(c.Name)
+	r, err := s.ownRelation(c.Name)
 	if err != nil {
 		return err
 	}

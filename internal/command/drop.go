@@ -54,6 +54,9 @@ func (s *Session) droppable(kind catalog.Kind, name ast.Name, ifExists bool) (*c
 	if r.Kind != kind {
 		return nil, errNotA(kind, r).WithHint("Use DROP %s to remove %s.", keywordOf(r.Kind), withArticle(r.Kind))
 	}
+	if err := s.checkOwns(r); err != nil && !s.Catalog.Schema(r.Schema).Access.IsOwnedBy(s.Catalog.User) {
+		return nil, err
+	}
 	if r.Owner == 0 {
 		return r, nil
 	}
@@ -71,7 +74,7 @@ func (s *Session) droppable(kind catalog.Kind, name ast.Name, ifExists bool) (*c
 
 func (s *Session) dropSchemas(c *ast.Drop) error {
 	for _, name := range c.Names {
-		if _, problem := s.existingSchema(name.Name); problem != nil {
+		if _, problem := s.ownSchema(name.Name); problem != nil {
 			if err := s.skipIf(c.IfExists && problem.Code == sqlerr.InvalidSchemaName, problem); err != nil {
 				return err
 			}

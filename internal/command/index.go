@@ -19,8 +19,11 @@ var indexMethods = []string{"btree", "hash", "gin", "gist", "spgist", "brin"}
 
 // createIndex records an index. Only a unique one is built, as one of its table's keys.
 func (s *Session) createIndex(c *ast.CreateIndex) error {
-	table, err := s.existing(c.Table)
+	table, err := s.ownRelation(c.Table)
 	if err != nil {
+		return err
+	}
+	if err := s.Catalog.CheckSchema(table.Schema, catalog.Create); err != nil {
 		return err
 	}
 	switch method := cmp.Or(c.Method, "btree"); {
@@ -164,6 +167,7 @@ func (s *Session) putIndex(index, table *catalog.Relation, c *ast.CreateIndex) {
 		write(true, " WHERE ", c.Where.Text)
 	}
 	index.Kind, index.Schema, index.Owner, index.Definition = catalog.Index, table.Schema, table.OID, text.String()
+	index.Access.Role = table.Access.Role
 	s.Catalog.Put(index)
 }
 

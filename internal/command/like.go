@@ -16,6 +16,9 @@ func (s *Session) addLike(table *catalog.Relation, like ast.Like) (constraints [
 	if model.Kind == catalog.Index || model.Kind == catalog.Sequence {
 		return nil, sqlerr.New(sqlerr.WrongObjectType, "relation %q is invalid in LIKE clause", model.Name).At(like.Table.Position())
 	}
+	if err := model.Check(s.Catalog.User, catalog.Select); err != nil {
+		return nil, err
+	}
 	for _, column := range model.Columns {
 		if err := s.addColumnLike(table, column, like); err != nil {
 			return nil, err

@@ -3,6 +3,7 @@ package command
 import (
 	"fmt"
 
+	"github.com/flowsql/flowsql/catalog"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/planner/bind"
 	"github.com/flowsql/flowsql/sql/ast"
@@ -66,6 +67,8 @@ func (e *edit) apply(change *bind.Change) (count int, rows []*vector.Batch, err 
 	}
 	if err == nil {
 		rows, err = e.through(change.Returning, rows)
+	} else if change.Table.Check(e.Catalog.User, catalog.Select) != nil {
+		err = sqlerr.From(err).WithDetail("") // It would show the row.
 	}
 	return count, rows, err
 }

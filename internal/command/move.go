@@ -17,6 +17,9 @@ func (s *Session) setSchema(r *catalog.Relation, schema string) error {
 	if _, err := s.existingSchema(schema); err != nil {
 		return err
 	}
+	if err := s.Catalog.CheckSchema(schema, catalog.Create); err != nil {
+		return err
+	}
 	return s.move(r, schema, r.Name)
 }
 

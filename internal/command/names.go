@@ -20,10 +20,14 @@ func (s *Session) newRelation(kind catalog.Kind, name ast.Name, temporary, ifNot
 	if err != nil {
 		return nil, err
 	}
+	if err := s.Catalog.CheckSchema(schema, catalog.Create); err != nil {
+		return nil, err
+	}
 	if s.Catalog.Get(schema, name.Name) != nil {
 		return nil, s.skipIf(ifNotExists, errExists(name.Name))
 	}
-	r := &catalog.Relation{OID: s.NewOID(), Schema: schema, Name: name.Name, Kind: kind}
+	r := &catalog.Relation{OID: s.NewOID(), Schema: schema, Name: name.Name, Kind: kind, Access: catalog.Access{Role: s.Catalog.User.OID}}
+	s.Catalog.LeanOnRole(r.OID, r.Access.Role)
 	s.Catalog.LeanOnSchema(r)
 	return r, nil
 }
@@ -73,9 +77,9 @@ func (s *Session) existing(name ast.Name) (*catalog.Relation, error) {
 	return r, err
 }
 
-// existingOf is existing, for a relation that must be of one kind.
+// existingOf is ownRelation, for a relation that must be of one kind.
 func (s *Session) existingOf(kind catalog.Kind, name ast.Name) (*catalog.Relation, error) {
-	r, err := s.existing(name)
+	r, err := s.ownRelation(name)
 	if err == nil && r.Kind != kind {
 		return nil, errNotA(kind, r)
 	}

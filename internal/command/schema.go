@@ -11,11 +11,13 @@ import (
 )
 
 func (s *Session) createSchema(c *ast.CreateSchema) error {
+	if err := s.Catalog.CheckDatabase(catalog.Create); err != nil {
+		return err
+	}
 	if err := s.checkSchemaName(c.Name); err != nil {
 		return s.skipIf(c.IfNotExists && err.Code == sqlerr.DuplicateSchema, err)
 	}
-	s.Catalog.PutSchema(&catalog.Schema{Name: c.Name})
-	return nil
+	return s.giveSchema(&catalog.Schema{Name: c.Name}, cmp.Or(c.Owner, "current_user"))
 }
 
 func (s *Session) checkSchemaName(name string) *sqlerr.Error {
@@ -47,6 +49,9 @@ func (s *Session) schemaFor(name ast.Name, temporary bool) (string, error) {
 	case name.Catalog != "" && name.Catalog != catalog.DatabaseName:
 		return "", sqlerr.New(sqlerr.FeatureNotSupported, "cross-database references are not implemented: %q", name.String()).At(name.Position())
 	case inOwn || temporary && name.Schema == "":
+		if err := s.Catalog.CheckDatabase(catalog.Temporary); err != nil {
+			return "", err
+		}
 		if s.Catalog.Schema(own) == nil {
 			s.Catalog.PutSchema(&catalog.Schema{Name: own})
 		}
@@ -69,10 +74,13 @@ func relationsIn(cat *catalog.Catalog, schema string) []*catalog.Relation {
 }
 
 func (s *Session) renameSchema(schema *catalog.Schema, name string) error {
+	if err := s.Catalog.CheckDatabase(catalog.Create); err != nil {
+		return err
+	}
 	if err := s.checkSchemaName(name); err != nil {
 		return err
 	}
-	s.Catalog.PutSchema(&catalog.Schema{Name: name, Comment: schema.Comment})
+	s.Catalog.PutSchema(&catalog.Schema{Name: name, Comment: schema.Comment, Access: schema.Access})
 	for _, r := range relationsIn(s.Catalog, schema.Name) {
 		if r.Owner == 0 { // The others move with their owners.
 			if err := s.move(s.Catalog.ByOID(r.OID), name, r.Name); err != nil {

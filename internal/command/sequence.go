@@ -3,6 +3,7 @@ package command
 import (
 	"cmp"
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/flowsql/flowsql/catalog"
@@ -28,7 +29,7 @@ func (s *Sequences) Function(cat *catalog.Catalog) func(operation, name string, 
 		defer s.mutex.Unlock()
 		if operation == "lastval" {
 			if value, found := s.current[s.last]; found && cat.ByOID(s.last) != nil {
-				return value, nil
+				return value, checkSequence(cat, "currval", cat.ByOID(s.last))
 			}
 			return 0, sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "lastval is not yet defined in this session")
 		}
@@ -42,8 +43,30 @@ func (s *Sequences) Function(cat *catalog.Catalog) func(operation, name string, 
 			}
 			known[name] = sequence
 		}
+		if !cat.User.IsAdmin {
+			if err := checkSequence(cat, operation, sequence); err != nil {
+				return 0, err
+			}
+		}
 		return s.run(operation, sequence, value, isCalled)
 	}
+}
+
+var sequenceRights = map[string]catalog.Privilege{
+	"nextval": catalog.Usage | catalog.Update, "currval": catalog.Usage | catalog.Select, "setval": catalog.Update,
+}
+
+// checkSequence refuses an operation to a user without the right. Whoever may write an identity column may draw its values.
+func checkSequence(cat *catalog.Catalog, operation string, sequence *catalog.Relation) error {
+	err := sequence.Check(cat.User, sequenceRights[operation])
+	if err == nil || operation != "nextval" {
+		return err
+	}
+	feeds := func(c catalog.Column) bool { return c.Sequence == sequence.OID && isIdentity(&c) }
+	if table := cat.ByOID(sequence.Owner); table != nil && slices.ContainsFunc(table.Columns, feeds) {
+		return table.Check(cat.User, catalog.Insert|catalog.Update)
+	}
+	return err
 }
 
 func (s *Sequences) run(operation string, sequence *catalog.Relation, value int64, isCalled bool) (_ int64, err error) {
@@ -111,7 +134,7 @@ func (s *Session) setOwner(sequence *catalog.Relation, path []string) error {
 	if last < 1 || last > 3 {
 		return sqlerr.New(sqlerr.SyntaxError, "invalid OWNED BY option").WithHint("Specify OWNED BY table.column or OWNED BY NONE.")
 	}
-	table, err := s.Catalog.Resolve(nameOf(path[:last]))
+	table, err := s.ownRelation(nameOf(path[:last]))
 	if err != nil {
 		return err
 	}
@@ -121,6 +144,9 @@ func (s *Session) setOwner(sequence *catalog.Relation, path []string) error {
 	}
 	if table.Schema != sequence.Schema {
 		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "sequence must be in same schema as table it is linked to")
+	}
+	if table.Access.OwnerOID() != sequence.Access.OwnerOID() {
+		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "sequence must have same owner as table it is linked to")
 	}
 	sequence.Owner, sequence.OwnerColumn = table.OID, table.Columns[i].Number
 	s.Catalog.Lean(sequence.OID, table.OID)
@@ -172,7 +198,7 @@ func restarted(c *catalog.Counter) *catalog.Counter {
 func (s *Session) addSequence(table *catalog.Relation, column *catalog.Column, counter *catalog.Counter) (err error) {
 	sequence := &catalog.Relation{
 		OID: s.NewOID(), Schema: table.Schema, Name: s.freeName(table, []string{column.Name}, "seq"), Kind: catalog.Sequence,
-		Owner: table.OID, OwnerColumn: column.Number, Counter: counter,
+		Owner: table.OID, OwnerColumn: column.Number, Counter: counter, Access: catalog.Access{Role: table.Access.Role},
 	}
 	s.Catalog.Put(sequence)
 	if column.Sequence = sequence.OID; column.Identity == ast.Serial {

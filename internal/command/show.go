@@ -24,6 +24,9 @@ func (s *Session) showCreate(c *ast.ShowCreate) (*Outcome, error) {
 	if catalog.IsSystemSchema(r.Schema) {
 		return nil, sqlerr.New(sqlerr.WrongObjectType, "%q is a system relation, which no statement makes", r.Name)
 	}
+	if err := r.Check(s.Catalog.User, catalog.Select); err != nil && !r.Access.IsOwnedBy(s.Catalog.User) {
+		return nil, err
+	}
 	row := &vector.Batch{Columns: []*vector.Vector{vector.OfStrings(vector.Text.Type(), s.definitionOf(r))}, Rows: 1}
 	return &Outcome{Tag: "SHOW", Columns: showCreateColumns, Rows: []*vector.Batch{row}}, nil
 }
@@ -117,7 +120,7 @@ func withClause(options map[string]string) string {
 	}
 	var items []string
 	for _, name := range slices.Sorted(maps.Keys(options)) {
-		items = append(items, sql.QuoteName(name)+" = "+sql.QuoteString(options[name]))
+		items = append(items, sql.QuoteName(name)+" = "+sql.QuoteString(sql.RedactOption(name, options[name])))
 	}
 	return " WITH (" + strings.Join(items, ", ") + ")"
 }

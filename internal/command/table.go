@@ -96,6 +96,9 @@ func (s *Session) addColumns(table *catalog.Relation, c *ast.CreateTable) ([]*as
 }
 
 func (s *Session) createExternal(table *catalog.Relation, c *ast.CreateTable, options map[string]string) error {
+	if err := catalog.CheckFiles(s.Catalog.User); err != nil {
+		return err
+	}
 	if connector, given := options["connector"]; given && !strings.EqualFold(connector, "file") {
 		return sqlerr.Unsupported("the connector %q", connector).WithHint("The only connector is 'file'.")
 	}

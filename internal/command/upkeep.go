@@ -18,11 +18,18 @@ func (s *Session) truncate(c *ast.Truncate) error {
 		if table.Storage == 0 || isMaterialized(table) {
 			return sqlerr.New(sqlerr.WrongObjectType, "%q is not a stored table or stream", table.Name)
 		}
+		if err := table.Check(s.Catalog.User, catalog.Truncate); err != nil {
+			return err
+		}
+		s.Catalog.Require(table.OID)
 		if err := s.empty(table); err != nil {
 			return err
 		}
 		if c.RestartIdentity {
 			for _, sequence := range owned(s.Catalog, table, catalog.Sequence) {
+				if err := s.checkOwns(sequence); err != nil {
+					return err
+				}
 				sequence = sequence.Clone()
 				sequence.Counter = restarted(sequence.Counter)
 				s.Catalog.Put(sequence)
@@ -60,6 +67,9 @@ func bindAdvance(env *bind.Env, c *ast.AdvanceWatermark) (stream *catalog.Relati
 		return nil, nil, sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "stream %q has no watermark", stream.Name).
 			WithHint("Create it with a clause such as WATERMARK FOR ts AS MANUAL.").At(c.Stream.Position())
 	}
+	if err := stream.Check(env.Catalog.User, catalog.Insert); err != nil {
+		return nil, nil, err
+	}
 	to, err = bind.Constant(env, c.To, stream.Columns[stream.Watermark.Column].Type.Unconstrained(), "ADVANCE WATERMARK")
 	return stream, to, err
 }
@@ -72,6 +82,7 @@ func (s *Session) advanceWatermark(c *ast.AdvanceWatermark) error {
 	if to.IsNull(0) {
 		return sqlerr.New(sqlerr.NullValueNotAllowed, "a watermark must not be null").At(c.To.Position())
 	}
+	s.Catalog.Require(stream.OID)
 	s.Catalog.Txn.AdvanceWatermark(stream.Storage, vector.At[int64](to, 0))
 	return nil
 }

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/flowsql/flowsql/catalog"
@@ -40,7 +41,7 @@ func (s *Session) createView(c *ast.CreateView) error {
 	if view == nil {
 		return err
 	}
-	view.Columns, view.Query = columns, &catalog.Query{Syntax: c.Query, Uses: query.Uses, Zone: s.Context.Zone}
+	view.Columns, view.Query = columns, &catalog.Query{Syntax: c.Query, View: view.OID, Uses: query.Uses, Zone: s.Context.Zone}
 	rest, err := setOptions(view, c.Options)
 	if err == nil {
 		err = refuseOptions(rest)
@@ -83,6 +84,9 @@ func (s *Session) placeView(c *ast.CreateView, query *bind.Bound) (view, former 
 	}
 	if former.Kind != viewKind(c) {
 		return nil, nil, errNotA(viewKind(c), former)
+	}
+	if err := cmp.Or(s.checkOwns(former), s.Catalog.CheckSchema(schema, catalog.Create)); err != nil {
+		return nil, nil, err
 	}
 	return former.Clone(), former, nil
 }
@@ -204,7 +208,12 @@ func (s *Session) refresh(c *ast.Refresh) error {
 	if err != nil {
 		return err
 	}
-	query, err := bind.View(s.lasting(), view.Query)
+	env := s.lasting()
+	env.Needs = new([]catalog.Need)
+	query, err := bind.View(env, view.Query)
+	if err == nil {
+		err = s.Catalog.CheckNeeds(s.Catalog.User, *env.Needs)
+	}
 	if err != nil {
 		return unplaced(err)
 	}

@@ -15,7 +15,6 @@ type parameter struct {
 	follows     string   // The parameter whose value it has until it is set.
 	read        reader   // Nil if it cannot be changed.
 	honoured    []string // If set, other valid values are refused as not supported.
-	takesUser   bool     // The user's own name is honoured too.
 	reported    bool
 	description string // Empty if SHOW ALL leaves it out.
 }
@@ -64,13 +63,14 @@ var parameters = byName([]parameter{
 	{name: "lock_timeout", builtIn: "0", read: readDuration, description: "Has no effect, since no statement waits for a lock."},
 	{name: "max_identifier_length", builtIn: "63", description: "The most bytes in a name."},
 	{name: "max_index_keys", builtIn: "32", description: "The most columns in a key, as clients are told."},
-	{name: "role", builtIn: "none", read: readText, honoured: []string{"none"}, takesUser: true},
+	{name: "password_encryption", builtIn: "scram-sha-256", read: oneOf("md5", "scram-sha-256"), honoured: []string{"scram-sha-256"}, description: "How passwords are stored."},
+	{name: "role", builtIn: "none", read: readText},
 	{name: "row_security", builtIn: "on", read: readBool, description: noEffect},
 	{name: "search_path", builtIn: `"$user", public`, read: readNames, description: "The schemas in which an unqualified name is looked for."},
 	{name: "server_encoding", builtIn: "UTF8", reported: true, description: "The server's character set."},
 	{name: "server_version", builtIn: "15.0", reported: true, description: "The version of PostgreSQL that FlowSQL follows."},
 	{name: "server_version_num", builtIn: "150000", description: "The same version, as an integer."},
-	{name: "session_authorization", read: readText, takesUser: true, reported: true},
+	{name: "session_authorization", read: readText, reported: true},
 	{name: "standard_conforming_strings", builtIn: "on", read: readBool, honoured: []string{"on"}, reported: true, description: "Whether a backslash in '...' is an ordinary character."},
 	{name: "statement_timeout", builtIn: "0", read: readDuration, description: "How long a statement may run; 0 is no limit."},
 	{name: "stream_start", builtIn: "earliest", read: oneOf("earliest", "latest"), description: "Where in a stream a new continuous query starts."},

@@ -5,6 +5,7 @@
 package settings
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -63,7 +64,9 @@ func (s *Settings) WithText(name, text string) (*Settings, error) {
 		return nil, err
 	}
 	values := maps.Clone(s.values)
-	values[name] = value
+	if values[name] = value; name == "session_authorization" {
+		delete(values, "role")
+	}
 	return s.holding(values), nil
 }
 
@@ -72,15 +75,17 @@ func (s *Settings) without(name string) (*Settings, error) {
 		return nil, err
 	}
 	values := maps.Clone(s.values)
-	s.restore(values, name)
+	if s.restore(values, name); name == "session_authorization" {
+		s.restore(values, "role")
+	}
 	return s.holding(values), nil
 }
 
-// Reset returns the settings after RESET ALL, which leaves the role and the open transaction's modes alone.
+// Reset returns the settings after RESET ALL, which leaves the user and the open transaction's modes alone.
 func (s *Settings) Reset() *Settings {
 	values := maps.Clone(s.values)
 	for name := range s.values {
-		if name != "role" && parameters[name].follows == "" {
+		if name != "role" && name != "session_authorization" && name != "is_superuser" && parameters[name].follows == "" {
 			s.restore(values, name)
 		}
 	}
@@ -106,7 +111,7 @@ func (s *Settings) holding(values map[string]string) *Settings {
 	next.searchPath, _ = splitNames(next.value("search_path"))
 	for i, schema := range next.searchPath {
 		if schema == "$user" {
-			next.searchPath[i] = next.value("session_authorization")
+			next.searchPath[i] = next.CurrentUser()
 		}
 	}
 	for name, p := range parameters {
@@ -127,13 +132,9 @@ func (s *Settings) normalize(name, text string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	honoured := p.honoured
-	if p.takesUser {
-		honoured = append([]string{s.value("session_authorization")}, honoured...)
-	}
-	if honoured != nil && !slices.Contains(honoured, value) {
+	if p.honoured != nil && !slices.Contains(p.honoured, value) {
 		return "", sqlerr.New(sqlerr.FeatureNotSupported, `setting "%s" to "%s" is not supported`, p.name, value).
-			WithHint("Supported values: %s.", strings.Join(honoured, "; "))
+			WithHint("Supported values: %s.", strings.Join(p.honoured, "; "))
 	}
 	return value, nil
 }
@@ -188,6 +189,31 @@ func (s *Settings) All() []Entry {
 
 // Reported returns the parameters that a client is told of whenever they change. Do not change the map.
 func (s *Settings) Reported() map[string]string { return s.reported }
+
+// Users returns session_authorization, and the role or else "". Whether they are allowed is for the engine to judge.
+func (s *Settings) Users() (session, role string) {
+	if role = s.value("role"); role == "none" {
+		role = ""
+	}
+	return s.value("session_authorization"), role
+}
+
+// CurrentUser returns the name of the user whose rights apply.
+func (s *Settings) CurrentUser() string {
+	session, role := s.Users()
+	return cmp.Or(role, session)
+}
+
+// WithSuperuser returns the settings with is_superuser as given.
+func (s *Settings) WithSuperuser(is bool) *Settings {
+	value := map[bool]string{false: "off", true: "on"}[is]
+	if value == s.value("is_superuser") {
+		return s
+	}
+	values := maps.Clone(s.values)
+	values["is_superuser"] = value
+	return s.holding(values)
+}
 
 // Zone returns the zone of TimeZone.
 func (s *Settings) Zone() *time.Location { return s.zone }

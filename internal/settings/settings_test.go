@@ -76,7 +76,6 @@ func TestRefusals(t *testing.T) {
 		sqlerr.FeatureNotSupported: {
 			"datestyle=german", "datestyle=iso|dmy", "client_encoding=latin1", "transaction_isolation=serializable",
 			"intervalstyle=iso_8601", "extra_float_digits=0", "standard_conforming_strings=off", "bytea_output=escape",
-			"role=bob", "session_authorization=bob",
 		},
 	} {
 		for _, c := range cases {

@@ -20,8 +20,10 @@ import (
 type Env struct {
 	Catalog *catalog.Catalog
 	Context *function.Context
-	Files   file.Access
-	Params  *Params // Nil where a statement can have none.
+	Files   file.Access // What an admin may name.
+	// Needs, unless it is nil, collects the rights on which the plan rests.
+	Needs  *[]catalog.Need
+	Params *Params // Nil where a statement can have none.
 	// Run answers a batch query that binding itself needs, such as one in LIMIT.
 	// It is nil where the plan is only described, or must hold for later data too.
 	Run func(*Bound) (*vector.Batch, error)
@@ -48,6 +50,8 @@ type Bound struct {
 	Uses map[ast.Pos]*catalog.Use
 	// HoldsOnce says that binding computed a value that may depend on the time, the data or a parameter.
 	HoldsOnce bool
+
+	origins []vector.Origin
 }
 
 // Fields returns the names and types of the query's own columns.
@@ -55,6 +59,9 @@ func (b *Bound) Fields() []vector.Field {
 	var fields []vector.Field
 	for _, column := range b.Root.Output() {
 		fields = append(fields, vector.Field{Name: column.Name, Type: column.Type})
+	}
+	for i := range min(len(fields), len(b.origins)) {
+		fields[i].Origin = b.origins[i]
 	}
 	return fields
 }
@@ -66,10 +73,11 @@ func Query(env *Env, syntax *ast.Query) (bound *Bound, err error) {
 }
 
 // View binds a view's body, with the meaning that its names had when the view was made.
+// For a view that has been made it refuses nothing for want of a right: a caller that runs the plan checks its Needs.
 func View(env *Env, view *catalog.Query) (bound *Bound, err error) {
 	defer catch(&err)
 	b := newBinder(env)
-	b.pinned = view.Uses
+	b.pinned, b.through, b.defersChecks = view.Uses, view.View, view.View != 0
 	return b.statement(view.Syntax), nil
 }
 
@@ -107,6 +115,9 @@ type binder struct {
 	pinned  map[ast.Pos]*catalog.Use // Those of the view whose body is being bound.
 	views   []catalog.OID            // The views being expanded, outermost first.
 
+	through      catalog.OID // The view with whose owner's rights relations are read, or zero.
+	defersChecks bool
+
 	holdsOnce     bool
 	subqueries    []*subquery
 	cteReads      []expr.Column            // The outer columns that the WITH clauses so far have read.
@@ -116,13 +127,14 @@ type binder struct {
 	owners        map[expr.ColumnID]*block // The query block whose FROM gives each column that was named.
 	aggregators   map[expr.ColumnID]*block // The query block that computes each aggregate and GROUPING.
 	windows       map[expr.ColumnID]*plan.WindowInto
+	origins       origins
 }
 
 func newBinder(env *Env) *binder {
 	return &binder{
 		Env: env, columns: &plan.Columns{}, uses: map[ast.Pos]*catalog.Use{},
 		subqueryNames: map[*ast.Subquery]string{}, owners: map[expr.ColumnID]*block{},
-		aggregators: map[expr.ColumnID]*block{}, windows: map[expr.ColumnID]*plan.WindowInto{},
+		aggregators: map[expr.ColumnID]*block{}, windows: map[expr.ColumnID]*plan.WindowInto{}, origins: origins{},
 	}
 }
 
@@ -139,7 +151,7 @@ func (b *binder) statement(syntax *ast.Query) *Bound {
 
 func (b *binder) write(r *relation) *Bound {
 	write := &plan.Write{Names: r.names, Values: r.values}
-	return &Bound{Root: plan.New(write, r.node), Columns: b.columns, Uses: b.uses, HoldsOnce: b.holdsOnce}
+	return &Bound{Root: plan.New(write, r.node), Columns: b.columns, Uses: b.uses, HoldsOnce: b.holdsOnce, origins: b.origins.of(r.values)}
 }
 
 type refusal struct{ err *sqlerr.Error }

@@ -58,6 +58,7 @@ func (b *binder) tableRef(ref ast.TableRef, left *scope) source {
 	switch ref := ref.(type) {
 	case *ast.Table:
 		if c := left.findCTE(ref.Name.Name); c != nil && ref.Name.Schema == "" {
+			refuseSample(ref.Sample)
 			r := c.read(ref)
 			return sourceOf(r.node, b.aliased(r, c.name, ref.Alias, ref), ref.AsOf)
 		}
@@ -68,7 +69,7 @@ func (b *binder) tableRef(ref ast.TableRef, left *scope) source {
 		stem, _, _ := strings.Cut(path.Base(ref.Path), ".")
 		t := b.aliased(r, stem, ref.Alias, ref)
 		t.mayRepeat = ref.Alias.Name == ""
-		return sourceOf(r.node, t, ref.AsOf)
+		return sourceOf(b.sampled(r.node, ref.Sample), t, ref.AsOf)
 	case *ast.Derived:
 		if !ref.Lateral {
 			left = left.with(namespace{})
@@ -104,9 +105,14 @@ func (b *binder) aliased(r *relation, name string, alias ast.Alias, at ast.Node)
 
 func (b *binder) namedRelation(ref *ast.Table) (*plan.Node, *table) {
 	found, use := b.lookUp(ref)
+	if found.Kind == catalog.View {
+		refuseSample(ref.Sample)
+	}
+	b.need(found.OID, ref)
 	all := b.relationRows(found, ref)
+	b.origins.note(found, all.values)
 	// A view sees only the columns that were there when it was made, under their names of then.
-	r := &relation{node: all.node}
+	r := &relation{node: b.sampled(all.node, ref.Sample)}
 	for _, used := range use.Columns {
 		i := slices.IndexFunc(found.Columns, func(c catalog.Column) bool { return c.Number == used.Number })
 		value := expr.Null(textType)
@@ -166,7 +172,7 @@ func (b *binder) relationRows(found *catalog.Relation, at ast.Node) *relation {
 		}
 		return b.viewRows(found, at)
 	}
-	return b.scan(found)
+	return b.scan(b.personal(found))
 }
 
 func (b *binder) scan(found *catalog.Relation) *relation {
@@ -181,9 +187,9 @@ func (b *binder) viewRows(view *catalog.Relation, at ast.Node) *relation {
 	if slices.Contains(b.views, view.OID) {
 		refusef(at, sqlerr.InvalidObjectDefinition, "infinite recursion detected in rules for relation %q", view.Name)
 	}
-	uses, pinned, views := b.uses, b.pinned, b.views
+	uses, pinned, views, through := b.uses, b.pinned, b.views, b.through
 	defer func() {
-		b.uses, b.pinned, b.views = uses, pinned, views
+		b.uses, b.pinned, b.views, b.through = uses, pinned, views, through
 		// A position in the view's text means nothing in the statement's.
 		if cause := recover(); cause != nil {
 			if r, ok := cause.(refusal); ok {
@@ -194,11 +200,12 @@ func (b *binder) viewRows(view *catalog.Relation, at ast.Node) *relation {
 			panic(cause)
 		}
 	}()
-	b.uses, b.pinned, b.views = nil, view.Query.Uses, append(slices.Clip(views), view.OID)
+	b.uses, b.pinned, b.views, b.through = nil, view.Query.Uses, append(slices.Clip(views), view.OID), view.OID
 	return b.settled(b.query(view.Query.Syntax, nil))
 }
 
 func (b *binder) fileRelation(ref *ast.File) *relation {
+	b.need(0, ref)
 	files, err := file.NewSource(b.Files, map[string]string{"path": ref.Path}, nil)
 	check(ref, err)
 	return b.scan(&catalog.Relation{Name: ref.Path, Kind: catalog.Table, Columns: catalog.ColumnsOf(files.Columns()), Source: files})

@@ -31,6 +31,7 @@ func (b *binder) insert(syntax *ast.Insert, s *scope) *Change {
 		c.Conflict = b.conflict(syntax.OnConflict, t, s)
 	}
 	c.Returning = b.returning(syntax.Returning, t, namespace{}, s)
+	b.checkTargetReads(t, syntax.OnConflict)
 	return c
 }
 

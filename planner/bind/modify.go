@@ -92,7 +92,7 @@ func (b *binder) change(syntax ast.Statement, outer *scope) (c *Change) {
 	return c
 }
 
-// Writable returns the relation that a name means, if the verb can change its rows.
+// Writable returns the relation that a name means, if the user can change its rows by the verb.
 func Writable(cat *catalog.Catalog, name ast.Name, verb Verb) (*catalog.Relation, error) {
 	r, err := cat.Resolve(name)
 	if err != nil {
@@ -112,7 +112,8 @@ func Writable(cat *catalog.Catalog, name ast.Name, verb Verb) (*catalog.Relation
 		problem = sqlerr.New(sqlerr.WrongObjectType, "%s cannot change stream %q, which is append-only", verb, r.Name).
 			WithHint("Use a table for rows that change, or the option retention to remove old ones.")
 	default:
-		return r, nil
+		cat.Require(r.OID) // A REVOKE then stops the commit.
+		return r, r.Check(cat.User, catalog.PrivilegeNamed(string(verb)))
 	}
 	return nil, problem.At(name.Position())
 }
@@ -121,18 +122,22 @@ func Writable(cat *catalog.Catalog, name ast.Name, verb Verb) (*catalog.Relation
 type target struct {
 	*catalog.Relation
 	alias string
+	use   *catalog.UsedColumn // Shared by its columns, to note that any is read.
 }
 
 func (b *binder) target(name ast.Name, alias string, verb Verb) target {
 	r, err := Writable(b.Catalog, name, verb)
 	check(name, err)
-	return target{r, alias}
+	return target{r, alias, &catalog.UsedColumn{}}
 }
 
 // newRow returns fresh columns for a row of the target, and the table that names them.
 func (b *binder) newRow(t target) ([]expr.Column, *table) {
 	columns := b.columns.Renew(RowColumns(t.Relation))
 	named := &table{name: cmp.Or(t.alias, t.Name), attributes: attributesOf(columns)}
+	for i := range named.attributes {
+		named.attributes[i].use = t.use
+	}
 	if t.alias == "" {
 		named.schema = t.Schema
 	}
@@ -145,8 +150,11 @@ func (b *binder) returning(targets []ast.Target, t target, others namespace, out
 		return nil
 	}
 	columns, named := b.newRow(t)
+	b.origins.note(t.Relation, valuesOf(named.attributes))
 	s := newScope(outer).with(namespaceOf(named).plus(others, nil))
-	return b.stage(columns, expr.Bool(true), b.targets(targets, place{scope: s, clause: "RETURNING"}))
+	r := b.targets(targets, place{scope: s, clause: "RETURNING"})
+	r.values = b.named(r.values, nil)
+	return b.stage(columns, expr.Bool(true), r)
 }
 
 // stage completes a Stage. What else it reads is added to its input.
@@ -205,5 +213,9 @@ func (b *binder) known(fields []vector.Field, rows *vector.Batch) *relation {
 	for i, field := range fields {
 		columns[i] = b.columns.New(field.Name, field.Type)
 	}
-	return relationOf(plan.New(&plan.Values{Columns: columns, Batch: rows}), columns)
+	r := relationOf(plan.New(&plan.Values{Columns: columns, Batch: rows}), columns)
+	for i, field := range fields {
+		b.origins[r.values[i]] = field.Origin
+	}
+	return r
 }

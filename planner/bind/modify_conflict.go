@@ -28,7 +28,7 @@ func (b *binder) conflict(syntax *ast.OnConflict, t target, outer *scope) *Confl
 	if t.Kind == catalog.Stream {
 		refusef(syntax, sqlerr.WrongObjectType, "ON CONFLICT DO UPDATE cannot change stream %q, which is append-only", t.Name)
 	}
-	excluded, excludedNames := b.newRow(target{t.Relation, "excluded"})
+	excluded, excludedNames := b.newRow(target{t.Relation, "excluded", t.use})
 	s := newScope(outer).with(namespaceOf(storedNames).plus(namespaceOf(excludedNames), syntax))
 	label := b.columns.New("label", bigintType)
 	r := &relation{names: append(t.ColumnNames(), label.Name), values: append(b.set(syntax.Set, t.Relation, stored, s), label.Ref())}

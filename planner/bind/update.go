@@ -15,16 +15,19 @@ func (b *binder) update(syntax *ast.Update, outer *scope) *Change {
 	t := b.target(syntax.Table, syntax.Alias, Update)
 	m := b.match(t, syntax.From, syntax.Where, outer)
 	values := b.set(syntax.Set, t.Relation, m.row, m.scope)
-	return b.changeOf(Update, m, values, b.returning(syntax.Returning, t, m.others, outer))
+	returning := b.returning(syntax.Returning, t, m.others, outer)
+	b.checkTargetReads(t, nil)
+	return b.changeOf(Update, m, values, returning)
 }
 
 func (b *binder) delete(syntax *ast.Delete, outer *scope) *Change {
 	t := b.target(syntax.Table, syntax.Alias, Delete)
 	m := b.match(t, syntax.Using, syntax.Where, outer)
-	if syntax.Returning == nil {
+	returning := b.returning(syntax.Returning, t, m.others, outer)
+	if b.checkTargetReads(t, nil); returning == nil {
 		return b.changeOf(Delete, m, nil, nil)
 	}
-	return b.changeOf(Delete, m, expr.Refs(m.row), b.returning(syntax.Returning, t, m.others, outer))
+	return b.changeOf(Delete, m, expr.Refs(m.row), returning)
 }
 
 // matches are the rows that an UPDATE or DELETE picks, joined to those of its FROM or USING.

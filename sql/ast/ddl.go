@@ -159,6 +159,7 @@ type IndexKey struct {
 // CreateSchema is CREATE SCHEMA.
 type CreateSchema struct {
 	Source
+	Owner       string // AUTHORIZATION; empty if none was given.
 	Name        string
 	IfNotExists bool
 }

@@ -3,7 +3,7 @@ package ast
 // Statement is one SQL command: a *Query, or any other struct that embeds Source.
 type Statement interface {
 	Node
-	// SQL returns the statement as written, without a semicolon.
+	// SQL returns the statement as written, without a semicolon or its secrets.
 	SQL() string
 	// Origin returns the embedded Source, for the parser to fill.
 	Origin() *Source

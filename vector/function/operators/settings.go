@@ -30,7 +30,10 @@ func settings() []function.Function {
 				function.Signature(currentSetting, vector.Text, vector.Text, vector.Bool),
 			},
 		}, {
-			Name: "current_user", Aliases: []string{"session_user", "current_role", "user"}, Summary: "Returns the name of the user.",
+			Name: "current_user", Aliases: []string{"current_role", "user"}, Summary: "Returns the name of the user whose rights apply.",
+			Overloads: []function.Overload{fromSetting("current_user", vector.Text)},
+		}, {
+			Name: "session_user", Summary: "Returns the name of the connection's user, whatever `SET ROLE` has chosen.",
 			Overloads: []function.Overload{fromSetting("session_authorization", vector.Text)},
 		}, {
 			Name: "current_schema", Summary: "Returns the first schema of the search path that exists.",
