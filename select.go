@@ -2,6 +2,7 @@ package flowsql
 
 import (
 	"context"
+	"sync"
 
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/planner"
@@ -113,6 +114,19 @@ func (c *Conn) warnOfUnboundedState(root *plan.Node) {
 
 // withOp returns rows with their weights as a first column.
 func withOp(batch *vector.Batch) *vector.Batch {
+	var ops *vector.Vector
+	if batch.Weights == nil && batch.Rows <= additions().Len() {
+		ops = additions().Slice(0, batch.Rows)
+	} else {
+		ops = opsOf(batch)
+	}
+	return &vector.Batch{Columns: append([]*vector.Vector{ops}, batch.Columns...), Rows: batch.Rows}
+}
+
+// additions is shared by all batches that only add rows, since the reader's own goroutine would have to make each one's.
+var additions = sync.OnceValue(func() *vector.Vector { return opsOf(&vector.Batch{Rows: 2 * vector.DefaultBatchSize}) })
+
+func opsOf(batch *vector.Batch) *vector.Vector {
 	ops := make([]vector.View, batch.Rows)
 	plus, minus := vector.ViewOf([]byte("+"), 0, 0), vector.ViewOf([]byte("-"), 0, 0)
 	for i := range ops {
@@ -120,5 +134,5 @@ func withOp(batch *vector.Batch) *vector.Batch {
 			ops[i] = minus
 		}
 	}
-	return &vector.Batch{Columns: append([]*vector.Vector{vector.OfViews(vector.Text.Type(), ops, nil, nil)}, batch.Columns...), Rows: batch.Rows}
+	return vector.OfViews(vector.Text.Type(), ops, nil, nil)
 }
