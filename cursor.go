@@ -14,10 +14,13 @@ import (
 	"github.com/flowsql/flowsql/vector/datetime"
 )
 
+const maxCursors = 10_000
+
 // cursor is a query that is read by FETCH.
 type cursor struct {
 	result *Result
 	txn    *transaction // The one that BEGIN started and that it ends with, or nil.
+	depth  int          // How many of that one's savepoints are older.
 	isHeld bool
 	rest   *vector.Batch // What the last FETCH left of a batch.
 	// all, for a SCROLL cursor, is every row. The position counts from 1; 0 is before the first.
@@ -29,8 +32,11 @@ func (c *Conn) declare(ctx context.Context, statement *ast.Declare, params *bind
 	switch {
 	case c.cursors[statement.Name] != nil:
 		return nil, sqlerr.New(sqlerr.DuplicateCursor, "cursor %q already exists", statement.Name)
+	case len(c.cursors) >= maxCursors:
+		return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "a connection can have at most %d cursors", maxCursors).
+			WithHint("CLOSE those that are no longer needed.")
 	case statement.Binary:
-		return nil, sqlerr.Unsupported("a BINARY cursor")
+		return nil, sqlerr.Unsupported("a BINARY cursor").WithHint("Ask for the binary format when binding the FETCH.")
 	case statement.Scroll && statement.Query.Emit != nil:
 		return nil, sqlerr.Unsupported("a SCROLL cursor over a continuous query")
 	}
@@ -47,7 +53,7 @@ func (c *Conn) declare(ctx context.Context, statement *ast.Declare, params *bind
 		open.all = rows.Batch()
 	}
 	if c.cursors[statement.Name] = open; c.txn.isExplicit {
-		open.txn = c.txn
+		open.txn, open.depth = c.txn, len(c.txn.savepoints)
 	}
 	return tagged("DECLARE CURSOR"), nil
 }
@@ -59,23 +65,46 @@ func (c *Conn) cursorNamed(name string) (*cursor, error) {
 	return nil, sqlerr.New(sqlerr.InvalidCursorName, "cursor %q does not exist", name)
 }
 
-func (c *Conn) closeCursor(name string) {
-	c.cursors[name].result.Close()
-	delete(c.cursors, name)
+// CursorColumns returns the columns of the cursor with a name, or nil if there is none.
+func (c *Conn) CursorColumns(name string) []vector.Field {
+	if open := c.cursors[name]; open != nil {
+		return open.result.Columns
+	}
+	return nil
+}
+
+// CloseCursor closes the cursor with a name, if there is one.
+func (c *Conn) CloseCursor(name string) {
+	if open := c.cursors[name]; open != nil {
+		open.result.Close()
+		delete(c.cursors, name)
+	}
+}
+
+// leaveSavepoints closes the cursors declared after the savepoint at an index if that work is undone, and else hands them to its parent.
+func (c *Conn) leaveSavepoints(index int, isUndone bool) {
+	for name, open := range c.cursors {
+		if open.txn != c.txn || open.depth <= index {
+			continue
+		}
+		if open.depth = index; isUndone {
+			c.CloseCursor(name)
+		}
+	}
 }
 
 // closeCursors closes the cursor with a name or, given none, all.
 func (c *Conn) closeCursors(name string) (*Result, error) {
 	if name == "" {
 		for name := range c.cursors {
-			c.closeCursor(name)
+			c.CloseCursor(name)
 		}
 		return tagged("CLOSE CURSOR ALL"), nil
 	}
 	if _, err := c.cursorNamed(name); err != nil {
 		return nil, err
 	}
-	c.closeCursor(name)
+	c.CloseCursor(name)
 	return tagged("CLOSE CURSOR"), nil
 }
 

@@ -2,6 +2,7 @@ package flowsql
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/flowsql/flowsql/internal/command"
@@ -10,6 +11,8 @@ import (
 	"github.com/flowsql/flowsql/sql/ast"
 	"github.com/flowsql/flowsql/vector"
 )
+
+const maxPrepared = 10_000
 
 // Prepared is a statement with the types of its parameters and columns.
 type Prepared struct {
@@ -21,7 +24,7 @@ type Prepared struct {
 // Prepare describes a statement, which may be nil, and keeps it under a name that PREPARE and DEALLOCATE share.
 // The empty name is replaced each time. It infers the parameters' types that are missing or Unknown.
 func (c *Conn) Prepare(name string, statement *Statement, params []vector.Type) (*Prepared, error) {
-	if err := c.checkUsable(statement); err != nil {
+	if err := c.CheckUsable(statement); err != nil {
 		return nil, c.failed(err)
 	}
 	c.begin()
@@ -36,6 +39,10 @@ func (c *Conn) prepare(name string, statement *Statement, types []vector.Type) (
 	defer sqlerr.Recover(&err)
 	if name != "" && c.prepared[name] != nil {
 		return nil, sqlerr.New(sqlerr.DuplicatePreparedStatement, "prepared statement %q already exists", name)
+	}
+	if name != "" && c.namedStatements() >= maxPrepared {
+		return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "a connection can have at most %d prepared statements", maxPrepared).
+			WithHint("Close or DEALLOCATE those that are no longer needed.")
 	}
 	delete(c.prepared, name)
 	prepared, params := &Prepared{Statement: statement}, &bind.Params{Types: slices.Clone(types)}
@@ -54,6 +61,13 @@ func (c *Conn) prepare(name string, statement *Statement, types []vector.Type) (
 	}
 	prepared.Params, c.prepared[name] = params.Types, prepared
 	return prepared, nil
+}
+
+func (c *Conn) namedStatements() int {
+	if c.prepared[""] != nil {
+		return len(c.prepared) - 1
+	}
+	return len(c.prepared)
 }
 
 // describe returns the columns that a statement would, and settles the types of its parameters.
@@ -122,7 +136,7 @@ func (c *Conn) Deallocate(name string) { delete(c.prepared, name) }
 
 func (c *Conn) deallocate(name string) (*Result, error) {
 	if name == "" {
-		clear(c.prepared)
+		maps.DeleteFunc(c.prepared, func(name string, _ *Prepared) bool { return name != "" })
 		return tagged("DEALLOCATE ALL"), nil
 	}
 	_, err := c.preparedNamed(name)

@@ -22,7 +22,7 @@ func (c *Conn) Recall(ctx context.Context, text string) *Result {
 	}
 	template, literals := sql.Template(text)
 	syntax := c.templates[template]
-	if syntax == nil || c.checkUsable(&Statement{syntax}) != nil {
+	if syntax == nil || c.CheckUsable(&Statement{syntax}) != nil {
 		return nil
 	}
 	c.begin()

@@ -21,6 +21,7 @@ type Result struct {
 	Copy *format.Encoder
 
 	conn      *Conn
+	text      string
 	deadline  time.Time
 	next      func(context.Context) (*vector.Batch, error) // Nil once there are no more rows.
 	query     *query                                       // What Close must end, or nil.
@@ -115,13 +116,24 @@ func (r *Result) Tag() string {
 	return r.tag
 }
 
+// Suspend says that the client wants no more rows for now, so its connection shows as idle.
+func (r *Result) Suspend() {
+	if r.isShown {
+		r.isShown = false
+		r.conn.showIdle()
+	}
+}
+
+// Resume undoes Suspend, and gives the statement its whole statement_timeout again.
+func (r *Result) Resume() {
+	r.conn.showActive(r.text)
+	r.isShown, r.deadline = true, r.conn.deadline()
+}
+
 // Close ends the statement and frees its state. It may be called again.
 func (r *Result) Close() {
 	if r.next = nil; r.query != nil {
 		r.conn.closeQuery(r.query)
 	}
-	if r.isShown {
-		r.isShown = false
-		r.conn.showIdle()
-	}
+	r.Suspend()
 }

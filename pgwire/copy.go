@@ -3,6 +3,7 @@ package pgwire
 import (
 	"context"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/jackc/pgx/v5/pgproto3"
@@ -13,27 +14,52 @@ import (
 	"github.com/flowsql/flowsql/vector"
 )
 
+// copyFormats returns the format of a COPY as a whole, and of each column.
+func copyFormats(columns int, isBinary bool) (byte, []uint16) {
+	if isBinary {
+		return pgproto3.BinaryFormat, slices.Repeat([]uint16{pgproto3.BinaryFormat}, columns)
+	}
+	return pgproto3.TextFormat, make([]uint16, columns)
+}
+
 func (s *session) startCopyOut(result *flowsql.Result) {
-	s.out.send(&pgproto3.CopyOutResponse{ColumnFormatCodes: make([]uint16, len(result.Columns))})
+	overall, each := copyFormats(len(result.Columns), result.Copy.IsBinary())
+	s.out.send(&pgproto3.CopyOutResponse{OverallFormat: overall, ColumnFormatCodes: each})
 	if header := result.Copy.Header(); header != nil {
 		s.out.sendCopyData(header)
 	}
 }
 
 // sendCopyLines sends each row in a message of its own, as clients expect.
-func (s *session) sendCopyLines(encoder *format.Encoder, batch *vector.Batch) {
-	data, ends := encoder.Encode(batch)
+func (s *session) sendCopyLines(encoder *format.Encoder, batch *vector.Batch) error {
+	data, ends, err := encoder.Encode(batch)
+	if err != nil {
+		return err
+	}
 	start := 0
 	for _, end := range ends {
+		if end-start > maxRowBytes {
+			return errRowTooLarge(end - start)
+		}
 		s.out.sendCopyData(data[start:end])
 		start = end
 	}
+	return nil
 }
 
-// startCopyIn asks the client for the data of the running statement.
-func (s *session) startCopyIn(columns int) (io.Reader, error) {
-	s.out.send(&pgproto3.CopyInResponse{ColumnFormatCodes: make([]uint16, columns)})
+func (s *session) endCopyOut(encoder *format.Encoder) {
+	if trailer := encoder.Trailer(); trailer != nil {
+		s.out.sendCopyData(trailer)
+	}
+	s.out.send(&pgproto3.CopyDone{})
+}
+
+// startCopyIn asks the client for the data of the running statement, whose context ends any wait for it.
+func (s *session) startCopyIn(ctx context.Context, columns int, isBinary bool) (io.Reader, error) {
+	overall, each := copyFormats(columns, isBinary)
+	s.out.send(&pgproto3.CopyInResponse{OverallFormat: overall, ColumnFormatCodes: each})
 	s.out.flush()
+	s.copyIn = &copyReader{ctx: ctx, in: s.in}
 	// This passes the Sync that a driver sends with Execute, which must get no answer even if the COPY fails unread.
 	s.copyIn.fill()
 	return s.copyIn, s.out.err
@@ -56,8 +82,6 @@ type copyReader struct {
 	data []byte
 	err  error
 }
-
-func newCopyReader(ctx context.Context, in *inbox) *copyReader { return &copyReader{ctx: ctx, in: in} }
 
 func (r *copyReader) Read(into []byte) (int, error) {
 	r.mu.Lock()

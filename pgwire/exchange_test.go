@@ -1,6 +1,7 @@
 package pgwire
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
@@ -64,7 +65,7 @@ func holds(count string) exchange {
 	return gets(`Columns count:20; Row ["`+count+`"]; SELECT 1; Ready I`, query("SELECT count(*) FROM t"))
 }
 
-// conversations start with createTable. PostgreSQL 15 gives these same answers.
+// conversations start with createTable. PostgreSQL 15 must give these same answers.
 var conversations = map[string][]exchange{
 	"empty queries": {
 		gets("EmptyQueryResponse; Ready I", query(" -- nothing\n;")),
@@ -187,6 +188,66 @@ var conversations = map[string][]exchange{
 		gets("COPY 1; Ready I", data("7\n\\.\n"), ends, syncs),
 		gets("CopyInResponse; COPY 0; Ready I", query("COPY t FROM STDIN"), ends),
 		holds("5"),
+	},
+	"binary COPY": {
+		gets("CopyInResponse; COPY 1; Ready I", query("COPY t FROM STDIN BINARY"), data(copyHeader+copySeven[:3]), data(copySeven[3:]), ends),
+		gets(fmt.Sprintf("CopyOutResponse; Data %q; Data %q; Data %q; CopyDone; COPY 2; Ready I", copyHeader+copySeven, copySeven, copyTrailer),
+			query("COPY (SELECT max(n) OVER () FROM t LIMIT 2) TO STDOUT (FORMAT binary)")),
+		gets(fmt.Sprintf("DELETE 4; CopyOutResponse; Data %q; CopyDone; COPY 0; Ready I", copyHeader+copyTrailer), query("DELETE FROM t; COPY BINARY t TO STDOUT")),
+		gets("CopyInResponse; COPY 1; Ready I", query("COPY t FROM STDIN BINARY"),
+			data(copySignature+"\x00\x00\xff\xff\x00\x00\x00\x02xy"+copySeven+copyTrailer), ends),
+	},
+	"a cursor is run and closed as a portal": {
+		gets("BEGIN; DECLARE CURSOR; Ready T", query("BEGIN; DECLARE c CURSOR FOR SELECT n FROM t ORDER BY n")),
+		gets(`Row ["1"]; PortalSuspended; Ready T`, execute("c", 1), syncs),
+		gets(`Columns n:23; Row ["2"]; FETCH 1; Ready T`, query("FETCH c")),
+		gets(`Row ["3"]; SELECT 1; SELECT 0; CloseComplete; Ready T`, execute("c", 5), execute("c", 0), closes('P', "c"), syncs),
+		gets("DECLARE CURSOR; Ready T", query("DECLARE c CURSOR FOR SELECT 1")),
+		gets("ParseComplete; ERROR 42P03; Ready E", parse("", "SELECT 1"), bind("c", ""), syncs),
+	},
+	"a cursor is undone with its savepoint": {
+		gets("BEGIN; DECLARE CURSOR; SAVEPOINT; DECLARE CURSOR; RELEASE; SAVEPOINT; DECLARE CURSOR; ROLLBACK; Ready T", query(`BEGIN;
+			DECLARE a CURSOR FOR SELECT; SAVEPOINT s; DECLARE b CURSOR FOR SELECT; RELEASE s; SAVEPOINT s; DECLARE c CURSOR FOR SELECT; ROLLBACK TO s`)),
+		gets("MOVE 1; MOVE 1; ERROR 34000; Ready E", query("MOVE a; MOVE b; MOVE c")),
+	},
+	"a failed transaction refuses each message": {
+		gets("ParseComplete; ParseComplete; ParseComplete; Ready I", parse("read", "SELECT 1"), parse("write", "DELETE FROM t"), parse("end", "ROLLBACK"), syncs),
+		gets("BEGIN; Ready T; BindComplete; ERROR 42P01 at 7; Ready E", query("BEGIN"), bind("p", "read"), query("TABLE nope")),
+		gets("ERROR 25P02; Ready E", parse("", "SELECT 1"), syncs),
+		gets("ERROR 25P02; Ready E", bind("", "write"), syncs),
+		gets("ERROR 25P02; Ready E", describe('S', "read"), syncs),
+		gets("ERROR 25P02; Ready E", describe('P', "p"), syncs),
+		gets("ERROR 25P02; Ready E", execute("p", 0), syncs),
+		gets("Parameters []; NoData; CloseComplete; Ready E", describe('S', "write"), closes('S', "write"), syncs),
+		gets("EmptyQueryResponse; Ready E", query("")),
+		gets("BindComplete; ROLLBACK; Ready I", bind("", "end"), execute("", 0), syncs),
+	},
+	"a pipeline may hold its own transactions": {
+		gets(bound+"BEGIN; "+bound+"DELETE 1; "+bound+"COMMIT; "+bound+"DELETE 1; "+bound+"ERROR 23505; Ready I", run("BEGIN"),
+			run("DELETE FROM t WHERE n = 1"), run("COMMIT"), run("DELETE FROM t WHERE n = 2"), run("INSERT INTO t VALUES (3)"), syncs),
+		holds("2"),
+		gets(bound+"SET; "+bound+"ERROR 23505; Ready I", run("SET application_name = x"), run("INSERT INTO t VALUES (3)"), syncs),
+	},
+	"a portal outlives its statement": {
+		gets(bound+`CloseComplete; Row ["1"]; SELECT 1; Ready I`, parse("s", "SELECT 1"), bind("p", "s"), closes('S', "s"), execute("p", 0), syncs),
+		gets(bound+`ParseComplete; Row ["1"]; SELECT 1; Ready I`, parse("", "SELECT 1"), bind("", ""), parse("", "SELECT 2"), execute("", 0), syncs),
+		gets(bound+"DEALLOCATE ALL; BindComplete; Ready I", run("DEALLOCATE ALL"), bind("", ""), syncs),
+	},
+	"a limit that meets the last row": {
+		gets(bound+`Row ["1"]; PortalSuspended; SELECT 0; Ready I`, parse("", "SELECT 1"), bind("", ""), execute("", 1), execute("", 1), syncs),
+	},
+	"DISCARD ALL": {
+		gets("SET; CREATE TABLE; PREPARE; DECLARE CURSOR; application_name=x; Ready I",
+			query("SET application_name = x; CREATE TEMP TABLE scratch (n int); PREPARE s AS SELECT 1; DECLARE c CURSOR WITH HOLD FOR SELECT 1")),
+		gets("BEGIN; Ready T; ERROR 25001; Ready E; ROLLBACK; Ready I", query("BEGIN"), query("DISCARD ALL"), query("ROLLBACK")),
+		gets(bound+"DISCARD ALL; application_name=; Ready I", run("DISCARD ALL"), syncs),
+		gets("ERROR 42P01 at 7; Ready I; ERROR 26000; Ready I; ERROR 34000; Ready I", query("TABLE scratch"), query("EXECUTE s"), query("FETCH c")),
+	},
+	"a timeout spares what is in time": {
+		gets("SET; Ready I", query("SET statement_timeout = '1min'")),
+		gets(`Columns n:23; Row ["1"]; SELECT 1; Ready I`, query("SELECT n FROM t WHERE pg_sleep(0.001)::text = '' ORDER BY n LIMIT 1")),
+		gets("DECLARE CURSOR; Ready I", query("DECLARE c CURSOR WITH HOLD FOR SELECT pg_sleep(0.001)")),
+		gets("MOVE 1; Ready I", query("MOVE c")),
 	},
 	"a failed COPY adds no row": {
 		gets("CopyInResponse; ERROR 22P02; Ready I", query("COPY t FROM STDIN"), data("4\nfive\n"), data("6\n"), ends),

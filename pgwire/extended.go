@@ -2,13 +2,16 @@ package pgwire
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgproto3"
 
+	"github.com/flowsql/flowsql"
 	"github.com/flowsql/flowsql/internal/sqlerr"
-	"github.com/flowsql/flowsql/pgwire/internal/pgbinary"
+	"github.com/flowsql/flowsql/sql"
 	"github.com/flowsql/flowsql/vector"
+	"github.com/flowsql/flowsql/vector/pgbinary"
 	"github.com/flowsql/flowsql/vector/pgtext"
 )
 
@@ -62,13 +65,14 @@ func (s *session) parse(m *pgproto3.Parse) error {
 }
 
 func (s *session) bind(m *pgproto3.Bind) error {
-	if m.DestinationPortal == "" {
-		s.closePortal("")
-	} else if s.portals[m.DestinationPortal] != nil {
-		return sqlerr.New(sqlerr.DuplicateCursor, `portal "%s" already exists`, m.DestinationPortal)
-	}
 	prepared, err := s.conn.Prepared(m.PreparedStatement)
 	if err != nil {
+		return err
+	}
+	if err := s.conn.CheckUsable(prepared.Statement); err != nil {
+		return err
+	}
+	if err := s.makeRoomForPortal(m.DestinationPortal); err != nil {
 		return err
 	}
 	params, err := s.readParameters(m, prepared.Params)
@@ -84,6 +88,19 @@ func (s *session) bind(m *pgproto3.Bind) error {
 	p.params, p.prepared, p.formats = params, prepared, m.ResultFormatCodes
 	s.portals[m.DestinationPortal] = p
 	s.out.send(&pgproto3.BindComplete{})
+	return nil
+}
+
+func (s *session) makeRoomForPortal(name string) error {
+	switch {
+	case name == "":
+		s.closePortal("")
+	case s.portals[name] != nil, s.conn.CursorColumns(name) != nil:
+		return sqlerr.New(sqlerr.DuplicateCursor, `portal "%s" already exists`, name)
+	case len(s.portals) >= maxPortals:
+		return sqlerr.New(sqlerr.ProgramLimitExceeded, "a connection can have at most %d portals", maxPortals).
+			WithHint("Close those that are no longer needed, or end the transaction.")
+	}
 	return nil
 }
 
@@ -106,7 +123,7 @@ func (s *session) readParameters(m *pgproto3.Bind, types []vector.Type) ([]*vect
 		case data == nil:
 			value.AppendNull()
 		case codes.of(i) == pgproto3.BinaryFormat:
-			err = pgbinary.Parse(data, value)
+			err = pgbinary.NewParser(t)(data, value)
 		default:
 			err = pgtext.NewParser(t, s.conn.Zone())(data, value)
 		}
@@ -124,10 +141,12 @@ func (s *session) describe(m *pgproto3.Describe) error {
 		return s.describeStatement(m.Name)
 	case 'P':
 		if p := s.portals[m.Name]; p != nil {
-			s.describeRows(p.prepared.Columns, p.formats)
-			return nil
+			return s.describeRows(p.prepared.Columns, p.formats)
 		}
-		return s.describeCursor(m.Name)
+		if columns := s.conn.CursorColumns(m.Name); columns != nil {
+			return s.describeRows(columns, nil)
+		}
+		return noPortal(m.Name)
 	}
 	return violation("invalid DESCRIBE message subtype %d", m.ObjectType)
 }
@@ -137,43 +156,27 @@ func (s *session) describeStatement(name string) error {
 	if err != nil {
 		return err
 	}
+	if prepared.Columns != nil && s.conn.Status() == flowsql.Failed {
+		return flowsql.ErrAborted
+	}
 	oids := make([]uint32, len(prepared.Params))
 	for i, t := range prepared.Params {
 		oids[i] = pgbinary.OID(t)
 	}
 	s.out.send(&pgproto3.ParameterDescription{ParameterOIDs: oids})
-	s.describeRows(prepared.Columns, nil)
-	return nil
+	return s.describeRows(prepared.Columns, nil)
 }
 
-// describeCursor serves a cursor that DECLARE made, which is a portal too. Its rows are those of a FETCH.
-func (s *session) describeCursor(name string) error {
-	const scratch = "\x00" // No client can name it.
-	if name == "" {
-		return noPortal(name)
-	}
-	statements, err := s.conn.Parse("FETCH ALL FROM " + pgx.Identifier{name}.Sanitize())
-	if err != nil {
-		return locate(err, "")
-	}
-	fetch, err := s.conn.Prepare(scratch, statements[0], nil)
-	s.conn.Deallocate(scratch)
+func (s *session) describeRows(columns []vector.Field, codes formats) error {
 	switch {
-	case sqlerr.Is(err, sqlerr.InvalidCursorName), err == nil && fetch.Columns == nil:
-		return noPortal(name)
-	case err != nil:
-		return locate(err, "")
-	}
-	s.describeRows(fetch.Columns, nil)
-	return nil
-}
-
-func (s *session) describeRows(columns []vector.Field, codes formats) {
-	if columns == nil {
+	case columns == nil:
 		s.out.send(&pgproto3.NoData{})
-	} else {
+	case s.conn.Status() == flowsql.Failed:
+		return flowsql.ErrAborted
+	default:
 		s.out.send(rowDescription(columns, codes))
 	}
+	return nil
 }
 
 // execute runs a portal. All that run up to the next Sync are one transaction.
@@ -181,10 +184,12 @@ func (s *session) execute(m *pgproto3.Execute, isLast bool) error {
 	p := s.portals[m.Portal]
 	switch {
 	case p == nil:
-		return noPortal(m.Portal)
+		return s.executeCursor(m)
 	case p.statement == nil:
 		s.out.send(&pgproto3.EmptyQueryResponse{})
 		return nil
+	case s.conn.Status() == flowsql.Failed && p.state != unstarted:
+		return flowsql.ErrAborted
 	case p.state == failed, p.state == done && p.prepared.Columns == nil:
 		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, `portal "%s" cannot be run`, m.Portal)
 	}
@@ -196,8 +201,8 @@ func (s *session) execute(m *pgproto3.Execute, isLast bool) error {
 	s.interrupt.Store(&p.cancel)
 	defer s.interrupt.Store(nil)
 	limit := noLimit
-	if rows := int32(m.MaxRows); rows > 0 && p.prepared.Columns != nil {
-		limit = int(rows)
+	if p.prepared.Columns != nil {
+		limit = rowLimit(m)
 	}
 	// Only the latest text is kept: an older statement has passed the checks that give a position.
 	text := ""
@@ -207,12 +212,44 @@ func (s *session) execute(m *pgproto3.Execute, isLast bool) error {
 	return locate(s.runPortal(p, limit), text)
 }
 
+func rowLimit(m *pgproto3.Execute) int {
+	if rows := int32(m.MaxRows); rows > 0 {
+		return int(rows)
+	}
+	return noLimit
+}
+
+// executeCursor serves a cursor that DECLARE made, which is a portal too. Its rows are those of a FETCH.
+func (s *session) executeCursor(m *pgproto3.Execute) error {
+	columns, count := s.conn.CursorColumns(m.Portal), "ALL"
+	if columns == nil {
+		return noPortal(m.Portal)
+	}
+	if rowLimit(m) != noLimit {
+		count = strconv.Itoa(rowLimit(m))
+	}
+	statements, err := s.conn.Parse("FETCH " + count + " FROM " + sql.QuoteName(m.Portal))
+	if err != nil {
+		return locate(err, "")
+	}
+	p := newPortal(s.ctx, statements[0])
+	defer p.close()
+	p.prepared = &flowsql.Prepared{Columns: columns}
+	s.beginGroup()
+	s.interrupt.Store(&p.cancel)
+	defer s.interrupt.Store(nil)
+	err = s.runPortal(p, rowLimit(m))
+	s.heldTag = strings.Replace(s.heldTag, "FETCH", "SELECT", 1)
+	return locate(err, "")
+}
+
 func (s *session) close(m *pgproto3.Close) error {
 	switch m.ObjectType {
 	case 'S':
 		s.conn.Deallocate(m.Name)
 	case 'P':
 		s.closePortal(m.Name)
+		s.conn.CloseCursor(m.Name)
 	default:
 		return violation("invalid CLOSE message subtype %d", m.ObjectType)
 	}

@@ -12,12 +12,14 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/flowsql/flowsql"
-	"github.com/flowsql/flowsql/internal/sqlerr"
-	"github.com/flowsql/flowsql/pgwire/internal/pgbinary"
 	"github.com/flowsql/flowsql/vector"
+	"github.com/flowsql/flowsql/vector/pgbinary"
 )
 
-const noLimit = math.MaxInt
+const (
+	noLimit    = math.MaxInt
+	maxPortals = 10_000
+)
 
 type portalState uint8
 
@@ -82,6 +84,7 @@ func (s *session) runPortal(p *portal, limit int) error {
 		p.cancel() // First, for a worker may be waiting for the data of a COPY.
 		p.close()
 	case p.state == suspended:
+		p.result.Suspend()
 		s.out.send(&pgproto3.PortalSuspended{})
 	default:
 		p.close()
@@ -96,14 +99,14 @@ func (s *session) runPortal(p *portal, limit int) error {
 }
 
 func (s *session) advance(p *portal, limit int) (sent int, err error) {
-	switch {
-	case p.state == unstarted:
+	switch p.state {
+	case unstarted:
 		if err := s.start(p); err != nil {
 			return 0, err
 		}
-	case s.conn.Status() == flowsql.Failed:
-		return 0, sqlerr.New(sqlerr.InFailedSQLTransaction, "current transaction is aborted, commands ignored until end of transaction block")
-	case p.state == done:
+	case suspended:
+		p.result.Resume()
+	case done:
 		return 0, nil
 	}
 	sent, err = s.sendResult(p, limit)
@@ -111,7 +114,7 @@ func (s *session) advance(p *portal, limit int) (sent int, err error) {
 		return sent, err
 	}
 	if p.result.Copy != nil {
-		s.out.send(&pgproto3.CopyDone{})
+		s.endCopyOut(p.result.Copy)
 	}
 	p.state, p.tag = done, p.result.Tag()
 	return sent, nil
@@ -122,7 +125,6 @@ func (s *session) start(p *portal) (err error) {
 	if err := p.ctx.Err(); err != nil {
 		return err
 	}
-	s.copyIn = newCopyReader(p.ctx, s.in)
 	if p.result, err = s.conn.Execute(p.ctx, p.statement, p.params); err != nil {
 		return err
 	}
@@ -160,8 +162,11 @@ func (s *session) sendResult(p *portal, limit int) (sent int, err error) {
 			return sent, err
 		}
 		if p.result.Copy != nil {
-			s.sendCopyLines(p.result.Copy, batch)
-		} else if err := sendRows(&s.out, batch, p.formats, s.conn.Zone()); err != nil {
+			err = s.sendCopyLines(p.result.Copy, batch)
+		} else {
+			err = sendRows(&s.out, batch, p.formats, s.conn.Zone())
+		}
+		if err != nil {
 			return sent, err
 		}
 		sent += batch.Rows

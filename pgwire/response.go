@@ -38,6 +38,7 @@ func response(severity string, e *sqlerr.Error) *pgproto3.ErrorResponse {
 	r := &pgproto3.ErrorResponse{
 		Severity: severity, SeverityUnlocalized: severity, Code: string(e.Code), Position: int32(e.Position),
 		Message: cString(e.Message), Detail: cString(e.Detail), Hint: cString(e.Hint), Where: cString(e.Where),
+		SchemaName: e.Object.Schema, TableName: e.Object.Table, ColumnName: cString(e.Object.Column), ConstraintName: cString(e.Object.Constraint),
 	}
 	if e.Code == errStalePlan.Code && e.Message == errStalePlan.Message {
 		r.Routine = "RevalidateCachedQuery"

@@ -7,18 +7,23 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/flowsql/flowsql/internal/sqlerr"
-	"github.com/flowsql/flowsql/pgwire/internal/pgbinary"
 	"github.com/flowsql/flowsql/vector"
+	"github.com/flowsql/flowsql/vector/pgbinary"
 	"github.com/flowsql/flowsql/vector/pgtext"
 )
 
 const maxRowBytes = 1 << 30
+
+func errRowTooLarge(size int) error {
+	return sqlerr.New(sqlerr.ProgramLimitExceeded, "a row of %d bytes is too large to send", size)
+}
 
 func rowDescription(columns []vector.Field, codes formats) *pgproto3.RowDescription {
 	fields := make([]pgproto3.FieldDescription, len(columns))
 	for i, column := range columns {
 		fields[i] = pgproto3.FieldDescription{
 			Name: []byte(cString(column.Name)), DataTypeOID: pgbinary.OID(column.Type),
+			TableOID: column.Origin.Relation, TableAttributeNumber: column.Origin.Column,
 			DataTypeSize: max(column.Type.Length(), -1), TypeModifier: column.Type.Modifier(), Format: codes.of(i),
 		}
 	}
@@ -50,7 +55,7 @@ func sendRows(out *outbox, batch *vector.Batch, codes formats, zone *time.Locati
 			return err
 		}
 		if len(buffer)-start > maxRowBytes {
-			return sqlerr.New(sqlerr.ProgramLimitExceeded, "a row of %d bytes is too large to send", len(buffer)-start)
+			return errRowTooLarge(len(buffer) - start)
 		}
 		binary.BigEndian.PutUint32(buffer[start+1:], uint32(len(buffer)-start-1))
 		out.buffer = buffer

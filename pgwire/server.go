@@ -41,6 +41,7 @@ type Server struct {
 	ctx     context.Context // Ends with Close.
 	stop    context.CancelCauseFunc
 	running sync.WaitGroup
+	lobby   lobby
 
 	mu       sync.Mutex
 	sessions map[uint32]*session // Those that have logged in, by process ID.

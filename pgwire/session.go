@@ -14,12 +14,9 @@ import (
 	"github.com/flowsql/flowsql/internal/sqlerr"
 )
 
-const (
-	loginTimeout = time.Minute
-	// partingTime is how long the statements of a client that has left may run on,
-	// and how long one that does not read has to take the message that ends its connection.
-	partingTime = time.Second
-)
+// partingTime is how long the statements of a client that has left may run on,
+// and how long one that does not read has to take the message that ends its connection.
+const partingTime = time.Second
 
 // session is one client's connection. Its goroutine owns every field but interrupt.
 type session struct {
@@ -71,12 +68,7 @@ func (s *session) hurry() {
 // run returns why the session has ended.
 func (s *session) run() (err error) {
 	defer sqlerr.Recover(&err)
-	timeout := time.AfterFunc(loginTimeout, func() { s.stop(errGone) })
-	parameters, err := s.handshake(s.in.from)
-	if timeout.Stop(); err != nil {
-		return err
-	}
-	if err := s.logIn(parameters); err != nil {
+	if err := s.open(); err != nil {
 		return err
 	}
 	for s.out.err == nil {
@@ -87,6 +79,17 @@ func (s *session) run() (err error) {
 		s.handle(message)
 	}
 	return s.out.err
+}
+
+// open takes the client from its first byte to its login.
+func (s *session) open() error {
+	leave := s.server.lobby.enter(s.stop)
+	defer leave()
+	parameters, err := s.handshake(s.in.from)
+	if err != nil {
+		return err
+	}
+	return s.logIn(parameters)
 }
 
 // part ends the session of a client that has left. It may have sent its last statements without waiting, so they get a while to finish.

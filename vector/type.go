@@ -52,8 +52,15 @@ type Type struct {
 
 // Field is a name with a type: a column of a relation, or a field of a record.
 type Field struct {
-	Name string
-	Type Type
+	Name   string
+	Type   Type
+	Origin Origin // Zero but in a query's result.
+}
+
+// Origin is the column of a relation that a result's column shows unchanged, or else zero.
+type Origin struct {
+	Relation uint32 // Its OID.
+	Column   uint16 // Its number, from 1.
 }
 
 // Type returns the unconstrained type of a kind that is not nested.

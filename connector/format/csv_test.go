@@ -116,7 +116,7 @@ func TestCopyFrom(t *testing.T) {
 		{"header mismatch", csv + "header=match", ab, "a,c\n", "ERROR 22P04 COPY t, line 1: column name mismatch"},
 		{"quote in text mode", "quote='", ab, "", "ERROR 0A000…only in CSV mode"},
 		{"unknown column", csv + "force_null=c", ab, "", "ERROR 42P10"},
-		{"binary", "format=binary", ab, "", "ERROR 0A000…binary"},
+		{"avro", "format=avro", ab, "", "ERROR 0A000…avro"},
 		{"misspelled format", "format=cvs", ab, "", "ERROR 22023…csv"},
 	} {
 		t.Run(c.name, func(t *testing.T) { expect(t, readtest.Outcome(copyFrom(c.options, c.columns, c.input)), c.want) })

@@ -9,11 +9,12 @@ import (
 	"github.com/flowsql/flowsql/vector"
 )
 
-// Encoder turns rows into lines: COPY's text, CSV or JSON.
+// Encoder turns rows into lines: COPY's text, CSV or JSON, or the tuples of its binary format.
 type Encoder struct {
-	rows codec.RowEncoder
-	data []byte
-	ends []int
+	rows   codec.RowEncoder
+	binary codec.BinaryEncoder // The same, or nil for text.
+	data   []byte
+	ends   []int
 }
 
 // NewEncoder returns the encoder for the options of a COPY TO. The default format is COPY's text.
@@ -29,6 +30,7 @@ func NewEncoder(options map[string]string, columns []vector.Field, zone *time.Lo
 			WithHint("COPY to a file instead.")
 	}
 	encoder := &Encoder{rows: f.encoder(given, columns, zone)}
+	encoder.binary, _ = encoder.rows.(codec.BinaryEncoder)
 	if err := given.Finish(); err != nil {
 		return nil, err
 	}
@@ -38,17 +40,30 @@ func NewEncoder(options map[string]string, columns []vector.Field, zone *time.Lo
 // Header returns the line that precedes the rows, or nil if there is none.
 func (e *Encoder) Header() []byte { return e.rows.Header() }
 
+// IsBinary reports whether the format is PostgreSQL's binary one.
+func (e *Encoder) IsBinary() bool { return e.binary != nil }
+
+// Trailer returns what follows the rows, or nil if nothing does.
+func (e *Encoder) Trailer() []byte {
+	if e.binary == nil {
+		return nil
+	}
+	return e.binary.Trailer()
+}
+
 // Encode returns a line for each row, and the offset in data at which each one ends.
 // Both are valid until the next call.
-func (e *Encoder) Encode(batch *vector.Batch) (data []byte, ends []int) {
+func (e *Encoder) Encode(batch *vector.Batch) (data []byte, ends []int, err error) {
 	data, ends = e.data[:0], e.ends[:0]
 	appendRow := e.rows.Bind(batch)
 	for row := range batch.Rows {
 		data = appendRow(data, row)
 		ends = append(ends, len(data))
 	}
-	e.data, e.ends = data, ends
-	return data, ends
+	if e.data, e.ends = data, ends; e.binary != nil {
+		err = e.binary.Err()
+	}
+	return data, ends, err
 }
 
 // Writer writes a whole file, with Write for each batch and then Close.
@@ -75,11 +90,14 @@ type lineWriter struct {
 }
 
 func (w lineWriter) Write(batch *vector.Batch) error {
-	data, _ := w.encoder.Encode(batch)
+	data, _, err := w.encoder.Encode(batch)
+	if err != nil {
+		return err
+	}
 	return w.send(data)
 }
 
-func (w lineWriter) Close() error { return nil }
+func (w lineWriter) Close() error { return w.send(w.encoder.Trailer()) }
 
 func (w lineWriter) send(data []byte) (err error) {
 	if len(data) > 0 {

@@ -21,6 +21,7 @@ import (
 	"github.com/flowsql/flowsql/connector/format/json"
 	"github.com/flowsql/flowsql/connector/format/lines"
 	"github.com/flowsql/flowsql/connector/format/parquet"
+	"github.com/flowsql/flowsql/connector/format/pgcopy"
 	"github.com/flowsql/flowsql/connector/internal/codec"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
@@ -28,10 +29,11 @@ import (
 
 // format has the makers of one format. Each reports bad options through codec.Options.
 type format struct {
+	// tableReader is nil where only COPY can read the format.
 	tableReader func(options *codec.Options) codec.Reader
 	// copyReader is nil where COPY reads the format as a table does.
 	copyReader func(options *codec.Options, columns []vector.Field) codec.Opener
-	// A format has an encoder if its rows are lines, and otherwise a writer.
+	// A format has an encoder if its rows can be sent one by one, and otherwise a writer.
 	encoder func(options *codec.Options, columns []vector.Field, zone *time.Location) codec.RowEncoder
 	writer  func(w io.Writer, options *codec.Options, columns []vector.Field) (codec.Writer, error)
 }
@@ -41,6 +43,7 @@ var formats = map[string]format{
 	"text": delimited(csv.CopyText, lines.NewReader),
 	"json": {tableReader: json.NewReader, encoder: json.NewEncoder},
 
+	"binary":  {copyReader: pgcopy.NewReader, encoder: pgcopy.NewEncoder},
 	"parquet": {tableReader: parquet.NewReader, writer: parquet.NewWriter},
 	"arrow":   {tableReader: ipc.NewReader, writer: ipc.NewWriter},
 }
@@ -72,6 +75,9 @@ func extensionOf(path string) string { return strings.ToLower(filepath.Ext(path)
 
 // IsFileName reports whether a name ends in the extension of a format.
 func IsFileName(name string) bool { return extensions[extensionOf(name)] != "" }
+
+// IsBinary reports whether the options of a COPY name PostgreSQL's binary format.
+func IsBinary(options map[string]string) bool { return strings.EqualFold(options["format"], "binary") }
 
 // ForPath returns the options of a COPY to or from a file, with the format that the file's
 // extension implies if they name none. It leaves the given map as it is.
@@ -106,6 +112,9 @@ func NewFileReader(path string, options *codec.Options) (codec.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
+	if f.tableReader == nil {
+		return nil, sqlerr.Unsupported("the binary format for an external table").WithHint("Load the file with COPY.")
+	}
 	if options.Has("compression") {
 		return nil, sqlerr.Unsupported("the option compression for reading")
 	}
@@ -119,7 +128,7 @@ func find(options *codec.Options, fallback string) (format, error) {
 	switch {
 	case found:
 		return f, nil
-	case name == "binary" || name == "avro":
+	case name == "avro":
 		return f, sqlerr.Unsupported("the %s format", name).WithHint("Use one of %s.", strings.Join(names(), ", "))
 	}
 	return f, sqlerr.New(sqlerr.InvalidParameterValue, "format %q not recognized", name).

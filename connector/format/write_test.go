@@ -39,8 +39,8 @@ func TestWriteLines(t *testing.T) {
 
 func TestEncoderMarksTheEndOfEachRow(t *testing.T) {
 	encoder := must(format.NewEncoder(readtest.Options("format=csv"), readtest.Columns("b text"), time.UTC))
-	data, ends := encoder.Encode(rowsOf("b text", "x\\ny\nz\n")[0])
-	expect(t, fmt.Sprintf("%q %v", data, ends), `"\"x\ny\"\nz\n" [6 8]`)
+	data, ends, err := encoder.Encode(rowsOf("b text", "x\\ny\nz\n")[0])
+	expect(t, fmt.Sprintf("%q %v %v", data, ends, err), `"\"x\ny\"\nz\n" [6 8] <nil>`)
 }
 
 func TestForPath(t *testing.T) {
@@ -82,11 +82,11 @@ func TestRoundTripAcrossBlocks(t *testing.T) {
 	fields := readtest.Columns(columns)
 	batch := awkwardRows(fields)
 	want := strings.Join(readtest.Rows(batch), ";")
-	for _, options := range []string{"format=text", "format=csv header", `format=csv header escape=\ delimiter=;`, "format=json"} {
+	for _, options := range []string{"format=text", "format=csv header", `format=csv header escape=\ delimiter=;`, "format=json", "format=binary"} {
 		t.Run(options, func(t *testing.T) {
 			content := must(write(options, fields, batch))
 			expect(t, readtest.Outcome(copyFrom(options, columns, content)), want)
-			if options != "format=text" {
+			if options != "format=text" && options != "format=binary" {
 				expect(t, readtest.Outcome(table(t, "t", options, columns, content)), want)
 			}
 		})

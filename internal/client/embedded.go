@@ -43,7 +43,7 @@ func (o Options) forEngine(files file.Access, sharesClock bool) flowsql.ConnOpti
 		Files:       files,
 		SharesClock: sharesClock,
 		OnNotice:    o.notify,
-		CopyIn:      func(int) (io.Reader, error) { return o.copyData() },
+		CopyIn:      func(context.Context, int, bool) (io.Reader, error) { return o.copyData() },
 	}
 }
 
@@ -80,7 +80,10 @@ func (e *embedded) execute(ctx context.Context, statement *flowsql.Statement, to
 	switch {
 	case result.Copy != nil:
 		deliver = func(batch *vector.Batch) error {
-			data, _ := result.Copy.Encode(batch)
+			data, _, err := result.Copy.Encode(batch)
+			if err != nil {
+				return err
+			}
 			return to.Copy(data)
 		}
 		if header := result.Copy.Header(); header != nil {
@@ -92,13 +95,22 @@ func (e *embedded) execute(ctx context.Context, statement *flowsql.Statement, to
 	for err == nil {
 		var batch *vector.Batch
 		if batch, err = result.Next(ctx); errors.Is(err, io.EOF) {
-			return to.End(result.Tag())
+			return end(result, to)
 		}
 		if err == nil && batch.Rows > 0 {
 			err = deliver(batch)
 		}
 	}
 	return err
+}
+
+func end(result *flowsql.Result, to Receiver) error {
+	if result.Copy != nil && result.Copy.IsBinary() {
+		if err := to.Copy(result.Copy.Trailer()); err != nil {
+			return err
+		}
+	}
+	return to.End(result.Tag())
 }
 
 func (e *embedded) Status() flowsql.Status { return e.conn.Status() }

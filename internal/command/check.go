@@ -80,17 +80,23 @@ func firstNull(v *vector.Vector, n int) int {
 }
 
 func (c *checker) errNull(column string, batch *vector.Batch, row int) error {
+	object := sqlerr.Object{Schema: c.table.Schema, Table: c.table.Name, Column: column}
 	if c.isOld {
-		return sqlerr.New(sqlerr.NotNullViolation, "column %q of relation %q contains null values", column, c.table.Name)
+		return sqlerr.New(sqlerr.NotNullViolation, "column %q of relation %q contains null values", column, c.table.Name).About(object)
 	}
-	return c.showing(batch, row, sqlerr.New(sqlerr.NotNullViolation, "null value in column %q of relation %q violates not-null constraint", column, c.table.Name))
+	return c.showing(batch, row, sqlerr.New(sqlerr.NotNullViolation, "null value in column %q of relation %q violates not-null constraint", column, c.table.Name).About(object))
 }
 
 func (c *checker) errCheck(name string, batch *vector.Batch, row int) error {
 	if c.isOld {
-		return sqlerr.New(sqlerr.CheckViolation, "check constraint %q of relation %q is violated by some row", name, c.table.Name)
+		return sqlerr.New(sqlerr.CheckViolation, "check constraint %q of relation %q is violated by some row", name, c.table.Name).About(constraintOf(c.table, name))
 	}
-	return c.showing(batch, row, sqlerr.New(sqlerr.CheckViolation, "new row for relation %q violates check constraint %q", c.table.Name, name))
+	return c.showing(batch, row, sqlerr.New(sqlerr.CheckViolation, "new row for relation %q violates check constraint %q", c.table.Name, name).
+		About(constraintOf(c.table, name)))
+}
+
+func constraintOf(table *catalog.Relation, name string) sqlerr.Object {
+	return sqlerr.Object{Schema: table.Schema, Table: table.Name, Constraint: name}
 }
 
 func (c *checker) showing(batch *vector.Batch, row int, err *sqlerr.Error) error {
@@ -136,7 +142,7 @@ func ExplainDuplicate(cat *catalog.Catalog, zone *time.Location, err error) erro
 		if table.Storage == duplicate.Table && duplicate.Index < len(table.Keys) {
 			key := table.Keys[duplicate.Index]
 			return sqlerr.New(sqlerr.UniqueViolation, "duplicate key value violates unique constraint %q", key.Name).
-				WithDetail("Key %s already exists.", describeKey(table, key, duplicate, zone))
+				WithDetail("Key %s already exists.", describeKey(table, key, duplicate, zone)).About(constraintOf(table, key.Name))
 		}
 	}
 	return err

@@ -147,7 +147,7 @@ func (s *Session) addKey(table *catalog.Relation, key catalog.Key) error {
 func (s *Session) errDuplicated(table *catalog.Relation, duplicate *storage.Duplicate) error {
 	key := table.Keys[duplicate.Index]
 	return sqlerr.New(sqlerr.UniqueViolation, "could not create unique index %q", key.Name).
-		WithDetail("Key %s is duplicated.", describeKey(table, key, duplicate, s.Context.Zone))
+		WithDetail("Key %s is duplicated.", describeKey(table, key, duplicate, s.Context.Zone)).About(constraintOf(table, key.Name))
 }
 
 func checkIndexable(t vector.Type) error {

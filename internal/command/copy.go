@@ -97,7 +97,7 @@ func (l *loader) read(c *ast.Copy, columns []vector.Field) error {
 		}
 		delete(options, "on_error")
 	}
-	var input io.Reader = &clientData{start: func() (io.Reader, error) { return l.CopyIn(len(columns)) }}
+	var input io.Reader = &clientData{start: func() (io.Reader, error) { return l.CopyIn(len(columns), format.IsBinary(options)) }}
 	if c.Path != "" {
 		if options, err = format.ForPath(c.Path, options); err != nil {
 			return err

@@ -1,6 +1,7 @@
 package command_test
 
 import (
+	"context"
 	"errors"
 	"io"
 	"strings"
@@ -35,7 +36,7 @@ func connect(t testing.TB, engine *flowsql.Engine) *client {
 	var err error
 	c.Conn, err = engine.Connect(flowsql.ConnOptions{
 		OnNotice: func(notice *flowsql.Error) { c.notices = append(c.notices, notice.Message) },
-		CopyIn: func(int) (io.Reader, error) {
+		CopyIn: func(context.Context, int, bool) (io.Reader, error) {
 			c.copies++
 			return strings.NewReader(c.stdin), nil
 		},

@@ -40,8 +40,10 @@ func (c *csvLayout) add(batch *vector.Batch) error {
 	if err := c.writeHeading(); err != nil {
 		return err
 	}
-	data, _ := c.encoder.Encode(batch)
-	_, err := c.to.Write(data)
+	data, _, err := c.encoder.Encode(batch)
+	if err == nil {
+		_, err = c.to.Write(data)
+	}
 	return err
 }
 
@@ -95,8 +97,10 @@ func (j *jsonLayout) add(batch *vector.Batch) error {
 		}
 		j.encoder, j.types = encoder, types
 	}
-	data, _ := j.encoder.Encode(typed)
-	_, err := j.to.Write(data)
+	data, _, err := j.encoder.Encode(typed)
+	if err == nil {
+		_, err = j.to.Write(data)
+	}
 	return err
 }
 

@@ -50,6 +50,8 @@ type copySection struct {
 	lineCount *int // The script's, if the data is part of it.
 	unread    []byte
 	midLine   bool
+	lines     int
+	isBinary  bool // It then runs to the end of the input, since any bytes can be a value.
 	err       error
 }
 
@@ -81,7 +83,11 @@ func (c *copySection) nextLine() {
 	if c.lineCount != nil {
 		*c.lineCount++
 	}
-	if atLineStart && string(bytes.TrimRight(c.unread, "\r\n")) == endOfCopy {
+	const binarySecondLine = "\xff\r\n"
+	if c.lines++; c.lines == 2 {
+		c.isBinary = string(c.unread) == binarySecondLine
+	}
+	if atLineStart && !c.isBinary && string(bytes.TrimRight(c.unread, "\r\n")) == endOfCopy {
 		c.unread, c.err = nil, io.EOF
 	}
 }

@@ -18,7 +18,11 @@ type Error struct {
 	Hint     string
 	Where    string // The place in the data, such as a file's name, line and column.
 	Position int    // Byte offset into the SQL text, counted from 1; 0 when there is none.
+	Object   Object
 }
+
+// Object names what a row has violated, for programs to read. What does not apply is empty.
+type Object struct{ Schema, Table, Column, Constraint string }
 
 // New returns an error whose message is formatted as by fmt.Sprintf.
 func New(code Code, format string, args ...any) *Error {
@@ -61,6 +65,13 @@ func (e *Error) WithDetail(format string, args ...any) *Error {
 func (e *Error) In(format string, args ...any) *Error {
 	c := *e
 	c.Where = fmt.Sprintf(format, args...)
+	return &c
+}
+
+// About adds the object.
+func (e *Error) About(object Object) *Error {
+	c := *e
+	c.Object = object
 	return &c
 }
 

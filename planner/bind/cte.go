@@ -78,7 +78,11 @@ func (b *binder) defineCTE(c *cte, syntax *ast.CTE, s *scope, mayRecur bool) {
 	r.names = renamed(r.names, syntax.Columns, "WITH query", c.name, syntax)
 	b.cteReads = append(b.cteReads, r.node.FreeColumns()...)
 	copyOf := b.share(b.computedOnce(r, s, syntax), c.name)
-	c.read = func(ast.Node) *relation { return copyOf() }
+	c.read = func(ast.Node) *relation {
+		mention := copyOf()
+		b.origins.pass(b.origins.of(r.values), mention.values)
+		return mention
+	}
 }
 
 func renamed(names, aliases []string, kind, owner string, at ast.Node) []string {

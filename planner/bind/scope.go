@@ -152,6 +152,14 @@ func namesOf(attributes []attribute) []string {
 	return names
 }
 
+func valuesOf(attributes []attribute) []*expr.Expr {
+	values := make([]*expr.Expr, len(attributes))
+	for i, a := range attributes {
+		values[i] = a.value
+	}
+	return values
+}
+
 // read returns an attribute's value, and notes that it was named.
 func (b *binder) read(a attribute, owner *scope) *expr.Expr {
 	if a.use != nil {

@@ -33,6 +33,7 @@ func (b *binder) selectBlock(sel *ast.Select, orderBy []ast.SortKey, outer *scop
 
 	at := place{scope: s, clause: "SELECT", aggregates: true, analytics: true, sets: true}
 	r := b.targets(sel.Targets, at)
+	origins := b.origins.of(r.values)
 	at.clause = "ORDER BY"
 	r.order = b.orderBy(orderBy, r, at)
 	var distinctOn []*expr.Expr
@@ -67,6 +68,7 @@ func (b *binder) selectBlock(sel *ast.Select, orderBy []ast.SortKey, outer *scop
 	if len(r.order) > 0 {
 		r.node = plan.New(&plan.Sort{Keys: slices.Clone(r.order)}, r.node)
 	}
+	b.origins.pass(origins, r.values)
 	return r
 }
 
@@ -77,6 +79,7 @@ func (b *binder) targets(targets []ast.Target, at place) *relation {
 	r := &relation{}
 	for _, target := range targets {
 		names, values := b.expand(target.Expr, at)
+		b.origins.hide(target.Expr, values)
 		if target.Alias != "" && len(names) == 1 {
 			names = []string{target.Alias}
 		}

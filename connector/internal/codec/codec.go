@@ -108,6 +108,15 @@ type RowEncoder interface {
 	Bind(batch *vector.Batch) func(dst []byte, row int) []byte
 }
 
+// BinaryEncoder is a RowEncoder whose rows are not text.
+type BinaryEncoder interface {
+	RowEncoder
+	// Trailer returns what follows the rows.
+	Trailer() []byte
+	// Err returns an error if a value so far could not be encoded.
+	Err() error
+}
+
 // Writer writes a whole file.
 type Writer interface {
 	// Write adds a batch's rows. Their weights are ignored.

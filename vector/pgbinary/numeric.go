@@ -3,7 +3,6 @@ package pgbinary
 import (
 	"bytes"
 	"encoding/binary"
-	"math/big"
 
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/decimal"
@@ -67,31 +66,54 @@ func appendNumeric(dst, text []byte) []byte {
 	return dst
 }
 
-func parseNumeric(data []byte, out *vector.Builder) error {
+// newNumericParser goes by way of the text, whose parser knows the type's limits.
+func newNumericParser(t vector.Type) Parser {
+	parseText := pgtext.NewParser(t, nil)
+	var text []byte
+	return func(data []byte, out *vector.Builder) error {
+		var ok bool
+		if text, ok = appendNumericText(text[:0], data); !ok {
+			return malformed(t)
+		}
+		return parseText(text, out)
+	}
+}
+
+func appendNumericText(text, data []byte) (_ []byte, ok bool) {
 	if len(data) < numericHeader {
-		return malformed(out.Type())
+		return text, false
 	}
 	count, weight := int(binary.BigEndian.Uint16(data)), int(int16At(data[2:]))
 	sign, scale := binary.BigEndian.Uint16(data[4:]), int(binary.BigEndian.Uint16(data[6:]))
 	switch {
 	case sign == signNaN || sign == signInfinity || sign == signMinusInfinity:
-		_, err := decimal.Parse([]byte("NaN")) // Refused in the same words as in text.
-		return err
+		return append(text, "NaN"...), true
 	case len(data) != numericHeader+2*count, sign != signPositive && sign != signNegative, scale > decimal.MaxScale:
-		return malformed(out.Type())
+		return text, false
+	case sign == signNegative:
+		text = append(text, '-')
 	}
-	coefficient, base := new(big.Int), big.NewInt(groupBase)
-	for groups := data[numericHeader:]; len(groups) > 0; groups = groups[2:] {
-		group := int16At(groups)
-		if group < 0 || group >= groupBase {
-			return malformed(out.Type())
+	groups := data[numericHeader:]
+	for i := range count {
+		if binary.BigEndian.Uint16(groups[2*i:]) >= groupBase {
+			return text, false
 		}
-		coefficient.Mul(coefficient, base).Add(coefficient, big.NewInt(int64(group)))
 	}
-	if sign == signNegative {
-		coefficient.Neg(coefficient)
+	appendGroup := func(i int) {
+		var group uint16
+		if i >= 0 && i < count {
+			group = binary.BigEndian.Uint16(groups[2*i:])
+		}
+		text = append(text, '0'+byte(group/1000), '0'+byte(group/100%10), '0'+byte(group/10%10), '0'+byte(group%10))
 	}
-	d, err := decimal.FromBig(decimal.Shift(coefficient, (weight+1-count)*groupDigits+scale), scale)
-	vector.Append(out, d)
-	return err
+	text = append(text, '0')
+	for i := range weight + 1 {
+		appendGroup(i)
+	}
+	text = append(text, '.')
+	end := len(text) + scale // Digits beyond the scale are cut off.
+	for i := weight + 1; len(text) < end; i++ {
+		appendGroup(i)
+	}
+	return text[:end], true
 }

@@ -81,26 +81,38 @@ func (w *arrayWriter) appendElements(dst []byte, depth, row int) []byte {
 	return dst
 }
 
-func parseArray(data []byte, out *vector.Builder) error {
-	t := out.Type()
-	element, depth := t, 0
-	for ; element.Kind == vector.Array; element = element.Element() {
-		depth++
+type arrayReader struct {
+	element vector.Type
+	oid     uint32
+	depth   int
+	parse   Parser
+}
+
+func newArrayParser(t vector.Type) Parser {
+	r := &arrayReader{element: t}
+	for ; r.element.Kind == vector.Array; r.element = r.element.Element() {
+		r.depth++
 	}
+	r.oid, r.parse = OID(r.element), NewParser(r.element)
+	return r.read
+}
+
+func (r *arrayReader) read(data []byte, out *vector.Builder) error {
 	if len(data) < arrayHeader {
-		return malformed(t)
+		return malformed(out.Type())
 	}
 	dimensions, oid := int(int32At(data)), binary.BigEndian.Uint32(data[8:])
 	switch data = data[arrayHeader:]; {
 	case dimensions < 0 || dimensions > pgtext.MaxDimensions || len(data) < dimensions*dimensionSize:
-		return malformed(t)
-	case oid != OID(element):
-		return sqlerr.New(sqlerr.DatatypeMismatch, "binary data has array element type %d instead of expected %d (%s)", oid, OID(element), element)
+		return malformed(out.Type())
+	case oid != r.oid:
+		return sqlerr.New(sqlerr.DatatypeMismatch, "binary data has array element type %d instead of expected %d (%s)", oid, r.oid, r.element)
 	}
-	lengths, empty := make([]int, dimensions), dimensions == 0
-	for i := range lengths {
+	var lengths [pgtext.MaxDimensions]int
+	empty := dimensions == 0
+	for i := range dimensions {
 		if lengths[i] = int(int32At(data)); lengths[i] < 0 {
-			return malformed(t)
+			return malformed(out.Type())
 		}
 		if lengths[i] > 0 && int32At(data[4:]) != 1 {
 			return sqlerr.Unsupported("an array with a lower bound other than 1")
@@ -108,46 +120,27 @@ func parseArray(data []byte, out *vector.Builder) error {
 		data, empty = data[dimensionSize:], empty || lengths[i] == 0
 	}
 	if empty {
-		lengths = []int{0}
-	} else if dimensions != depth {
-		return sqlerr.Unsupported("a %d-dimensional array as a value of a %d-dimensional type", dimensions, depth).
+		lengths[0], dimensions = 0, 1
+	} else if dimensions != r.depth {
+		return sqlerr.Unsupported("a %d-dimensional array as a value of a %d-dimensional type", dimensions, r.depth).
 			WithHint("Declare the type with a pair of brackets for each dimension.")
 	}
-	rest, err := parseElements(data, lengths, out)
+	rest, err := r.readElements(data, lengths[:dimensions], out)
 	if err == nil && len(rest) > 0 {
-		return malformed(t)
+		return malformed(out.Type())
 	}
 	return err
 }
 
-// parseElements appends an array of the given lengths. Each element takes some data, so no length can make it run long.
-func parseElements(data []byte, lengths []int, out *vector.Builder) (rest []byte, err error) {
-	for range lengths[0] {
+// readElements appends an array of the given lengths. Each element takes some data, so no length can make it run long.
+func (r *arrayReader) readElements(data []byte, lengths []int, out *vector.Builder) (rest []byte, err error) {
+	for i := 0; i < lengths[0] && err == nil; i++ {
 		if len(lengths) > 1 {
-			data, err = parseElements(data, lengths[1:], out.Child(0))
+			data, err = r.readElements(data, lengths[1:], out.Child(0))
 		} else {
-			data, err = parseField(data, out.Child(0))
-		}
-		if err != nil {
-			return nil, err
+			data, err = parseField(data, r.parse, out.Child(0))
 		}
 	}
-	out.EndNested()
-	return data, nil
-}
-
-// parseField is the inverse of AppendField.
-func parseField(data []byte, out *vector.Builder) (rest []byte, err error) {
-	if len(data) < 4 {
-		return nil, malformed(out.Type())
-	}
-	length, data := int(int32At(data)), data[4:]
-	switch {
-	case length == nullLength:
-		out.AppendNull()
-		return data, nil
-	case length < 0 || length > len(data):
-		return nil, malformed(out.Type())
-	}
-	return data[length:], Parse(data[:length], out)
+	out.EndNested() // Even after an error, or the next array would get these elements.
+	return data, err
 }

@@ -61,7 +61,7 @@ func TestAgreesWithPostgreSQL(t *testing.T) {
 			t.Errorf("%s %s is written as %s, want %s", of, text, got, digits)
 		}
 		out := vector.NewBuilder(of)
-		if err := Parse(fromHex(t, digits), out); err != nil {
+		if err := NewParser(of)(fromHex(t, digits), out); err != nil {
 			t.Errorf("%s %s: %v", of, text, err)
 		} else if got := string(pgtext.NewFormatter(out.Vector(), time.UTC)(nil, 0)); got != text {
 			t.Errorf("%s %s is read as %s", of, text, got)
@@ -77,7 +77,7 @@ func TestDamagedValuesAreReadOrRefused(t *testing.T) {
 			flipped[i] ^= 0xff
 			for _, data := range [][]byte{whole[:i], flipped} {
 				out := vector.NewBuilder(of)
-				if err := Parse(data, out); sqlerr.Is(err, sqlerr.InternalError) || err == nil && out.Len() != 1 {
+				if err := NewParser(of)(data, out); sqlerr.Is(err, sqlerr.InternalError) || err == nil && out.Len() != 1 {
 					t.Errorf("%s %x: %d values, and the error %v", of, data, out.Len(), err)
 				}
 			}
@@ -105,7 +105,7 @@ func TestRefusals(t *testing.T) {
 		{"int4[]", "00000001 00000000 00000017 00000001 00000000 ffffffff", sqlerr.FeatureNotSupported},
 		{"int4[][]", "00000001 00000000 00000017 00000001 00000001 ffffffff", sqlerr.FeatureNotSupported},
 	} {
-		if err := Parse(fromHex(t, c.digits), vector.NewBuilder(typeNamed(c.of))); !sqlerr.Is(err, c.want) {
+		if err := NewParser(typeNamed(c.of))(fromHex(t, c.digits), vector.NewBuilder(typeNamed(c.of))); !sqlerr.Is(err, c.want) {
 			t.Errorf("%s %s: got %v, want %s", c.of, c.digits, err, c.want)
 		}
 	}
@@ -115,6 +115,13 @@ func TestRecordsAndNarrowNumerics(t *testing.T) {
 	record := vector.RecordOf([]vector.Field{{Type: typeNamed("int4")}, {Type: typeNamed("text")}, {Type: typeNamed("text")}})
 	if got := toHex(fromText(t, record, "(1,,x)")); got != "0000000300000017000000040000000100000019ffffffff000000190000000178" {
 		t.Errorf("the record is %s", got)
+	}
+	out, whole := vector.NewBuilder(record), fromHex(t, toHex(fromText(t, record, "(1,,x)")))
+	if err := NewParser(record)(whole[:len(whole)-1], out); !sqlerr.Is(err, sqlerr.InvalidBinaryRepresentation) {
+		t.Errorf("a record that is cut short gives %v", err)
+	}
+	if err := NewParser(record)(whole, out); err != nil || string(pgtext.NewFormatter(out.Vector(), time.UTC)(nil, out.Len()-1)) != "(1,,x)" {
+		t.Errorf("the record did not come back: %v", err)
 	}
 	if narrow, wide := toHex(fromText(t, vector.NumericOf(9, 2), "-12.5")), toHex(fromText(t, typeNamed("numeric"), "-12.50")); narrow != wide {
 		t.Errorf("numeric(9,2) gives %s, and numeric %s", narrow, wide)

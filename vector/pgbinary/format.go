@@ -58,7 +58,7 @@ func (e *Encoder) Formatter(v *vector.Vector) pgtext.Formatter {
 
 // AppendField appends a value after its length, or a NULL, as rows, records and arrays hold them.
 func AppendField(dst []byte, valid vector.Bitmap, format pgtext.Formatter, row int) []byte {
-	if dst = appendInt32(dst, nullLength); valid.IsValid(row) {
+	if dst = appendInt32(dst, NullLength); valid.IsValid(row) {
 		start := len(dst)
 		dst = format(dst, row)
 		binary.BigEndian.PutUint32(dst[start-4:], uint32(len(dst)-start))
