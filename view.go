@@ -36,7 +36,7 @@ func (c *Conn) startViews(ctx context.Context, env *bind.Env) error {
 		}
 	}
 	for _, relation := range fresh {
-		v, err := c.engine.startView(ctx, env, relation)
+		v, err := c.startView(ctx, env, relation)
 		if err != nil {
 			return err
 		}
@@ -46,8 +46,8 @@ func (c *Conn) startViews(ctx context.Context, env *bind.Env) error {
 	return nil
 }
 
-func (e *Engine) startView(ctx context.Context, env *bind.Env, relation *catalog.Relation) (*view, error) {
-	env = new(*env)
+func (c *Conn) startView(ctx context.Context, env *bind.Env, relation *catalog.Relation) (*view, error) {
+	e, env := c.engine, new(*env)
 	env.Needs = new([]catalog.Need)
 	root, _, err := planner.View(env, relation)
 	if err != nil {
@@ -64,6 +64,13 @@ func (e *Engine) startView(ctx context.Context, env *bind.Env, relation *catalog
 	// One whose owner has lost a right must not stand in the way of a change to what it reads.
 	if v.enforce(env.Catalog); v.failure.Load() != nil {
 		return v, nil
+	}
+	// It is filled from the latest commit. An admin may rely on grants that its own transaction has yet to commit.
+	if latest := e.committed(); !latest.RoleByOID(c.login.OID).IsAdmin {
+		if err := latest.CheckNeeds(env.Catalog.User, v.rights.needs); err != nil {
+			v.stop(nil)
+			return nil, err
+		}
 	}
 	v.drain(ctx)
 	// The commit holds up writers, so it should have little left to catch up with.

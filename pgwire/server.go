@@ -1,13 +1,14 @@
 // Package pgwire serves an engine over version 3.0 of PostgreSQL's protocol.
 //
 // Whatever a client sends, and however it leaves, it costs no more than its own connection.
-// There is no authentication or encryption, so listen on loopback only.
+// Clients authenticate by SCRAM-SHA-256 if the engine has a password. Without one, listen on loopback only.
 // A Server is safe for concurrent use.
 package pgwire
 
 import (
 	"context"
 	"crypto/subtle"
+	"crypto/tls"
 	"errors"
 	"net"
 	"sync"
@@ -30,8 +31,9 @@ var errShutdown = sqlerr.New(sqlerr.AdminShutdown, "terminating connection due t
 
 // Options configure a Server. The zero value gives the defaults.
 type Options struct {
-	Files          file.Access // Which files SQL may touch; by default, none.
+	Files          file.Access // Which files an admin's SQL may touch; by default, none.
 	MaxConnections int         // By default, 1,000.
+	TLS            *tls.Config // If set, TLS is offered to all, and required of clients beyond loopback.
 }
 
 // Server gives each client a connection to one engine.

@@ -39,8 +39,13 @@ func (s *session) handshake(from *bufio.Reader) (map[string]string, error) {
 			if request := new(pgproto3.CancelRequest); request.Decode(packet) == nil {
 				s.server.cancel(request)
 			}
+			s.endTLS()
 			return nil, errGone // It gets no answer.
-		case (code == sslRequestCode || code == gssRequestCode) && !declined[code]:
+		case code == sslRequestCode && s.server.options.TLS != nil && !s.isEncrypted():
+			if err := s.startTLS(); err != nil {
+				return nil, err
+			}
+		case (code == sslRequestCode || code == gssRequestCode) && !declined[code] && !s.isEncrypted():
 			declined[code] = true
 			s.out.buffer = append(s.out.buffer, 'N')
 			s.out.flush()
@@ -87,15 +92,22 @@ func (s *session) negotiate(version uint32, packet []byte) (map[string]string, e
 	return startup.Parameters, nil
 }
 
-// logIn connects to the engine, and tells the client that it may begin.
+// logIn authenticates the client, connects to the engine, and tells the client that it may begin.
 func (s *session) logIn(parameters map[string]string) error {
 	user, database := parameters["user"], parameters["database"]
 	if database == "" {
 		database = user
 	}
-	switch {
-	case user == "":
+	if user == "" {
 		return sqlerr.New(sqlerr.InvalidAuthorization, "no user name specified in startup packet")
+	}
+	if err := s.checkEncrypted(); err != nil {
+		return err
+	}
+	if err := s.authenticate(user); err != nil {
+		return err
+	}
+	switch {
 	case database != databaseName:
 		return sqlerr.New(sqlerr.InvalidCatalogName, `database "%s" does not exist`, database).
 			WithHint(`The one database is named "%s".`, databaseName)

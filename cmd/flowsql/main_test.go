@@ -123,10 +123,13 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
-func TestOnlyLoopbackIsAccepted(t *testing.T) {
+func TestOnlyLoopbackIsAcceptedWithoutPassword(t *testing.T) {
 	for address, want := range map[string]bool{"127.0.0.1:1": true, "[::1]:1": true, ":1": false, "0.0.0.0:1": false, "[::]:1": false} {
-		if _, err := loopbackAddress(address); (err == nil) != want {
+		if _, err := listenAddress(address, false); (err == nil) != want {
 			t.Errorf("%s: got %v", address, err)
+		}
+		if _, err := listenAddress(address, true); err != nil {
+			t.Errorf("%s with a password: got %v", address, err)
 		}
 	}
 }

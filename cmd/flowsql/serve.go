@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -20,10 +21,11 @@ import (
 const spareProcessors = 6
 
 type serveCommand struct {
-	address  string
-	filesDir string
-	steps    []step
-	engine   flowsql.Options
+	address           string
+	filesDir          string
+	certFile, keyFile string
+	steps             []step
+	engine            flowsql.Options
 }
 
 func newServeCommand() *cobra.Command {
@@ -32,7 +34,10 @@ func newServeCommand() *cobra.Command {
 		Use:   "serve",
 		Short: "Serve PostgreSQL's protocol",
 		Long: `Serve PostgreSQL's protocol until a signal to stop. The database is named flowsql, and
-is held in memory. There is no authentication, so the server listens only on loopback.`,
+is held in memory.
+
+FLOWSQL_PASSWORD sets the password of the admin, flowsql, and makes every client log in with
+a password. Without it any name gets in, so the server listens only on loopback.`,
 		Example: `  flowsql serve --files data -f init.sql
   psql -h 127.0.0.1 -p 5433 flowsql`,
 		Args: cobra.NoArgs,
@@ -40,7 +45,10 @@ is held in memory. There is no authentication, so the server listens only on loo
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&s.address, "listen", "127.0.0.1:5433", "listen on `HOST:PORT`; port 0 picks a free one")
-	flags.StringVar(&s.filesDir, "files", "", "let SQL touch the files under `DIR`, where relative paths start (default none)")
+	flags.StringVar(&s.filesDir, "files", "", "let an admin's SQL touch the files under `DIR`, where relative paths start (default none)")
+	flags.StringVar(&s.certFile, "tls-cert", "", "offer TLS with the certificate chain in the PEM `FILE`")
+	flags.StringVar(&s.keyFile, "tls-key", "", "the PEM `FILE` with the certificate's private key")
+	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	addFileFlag(cmd, &s.steps, "run the SQL in `FILE` before serving; may be repeated")
 	flags.Func("http", "", func(address string) error {
 		if address != "off" {
@@ -56,7 +64,12 @@ is held in memory. There is no authentication, so the server listens only on loo
 func (s *serveCommand) run(ctx context.Context) (err error) {
 	ctx, release := untilSignal(ctx)
 	defer release()
-	address, err := loopbackAddress(s.address)
+	s.engine.Password = os.Getenv("FLOWSQL_PASSWORD")
+	address, err := listenAddress(s.address, s.engine.Password != "")
+	if err != nil {
+		return err
+	}
+	encryption, err := s.tlsConfig()
 	if err != nil {
 		return err
 	}
@@ -89,7 +102,10 @@ func (s *serveCommand) run(ctx context.Context) (err error) {
 		return err
 	}
 	fmt.Fprintf(os.Stderr, "listening on postgres://%s/flowsql\n", listener.Addr())
-	return serveUntilDone(ctx, pgwire.NewServer(engine, pgwire.Options{Files: files}), listener)
+	if !address.IP.IsLoopback() && encryption == nil {
+		fmt.Fprintln(os.Stderr, "warning: without --tls-cert and --tls-key, queries and rows cross the network unencrypted")
+	}
+	return serveUntilDone(ctx, pgwire.NewServer(engine, pgwire.Options{Files: files, TLS: encryption}), listener)
 }
 
 func serveUntilDone(ctx context.Context, server *pgwire.Server, listener net.Listener) error {
@@ -105,13 +121,25 @@ func serveUntilDone(ctx context.Context, server *pgwire.Server, listener net.Lis
 	}
 }
 
-func loopbackAddress(text string) (*net.TCPAddr, error) {
+// tlsConfig returns nil if there is no certificate.
+func (s *serveCommand) tlsConfig() (*tls.Config, error) {
+	if s.certFile == "" && s.keyFile == "" {
+		return nil, nil
+	}
+	certificate, err := tls.LoadX509KeyPair(s.certFile, s.keyFile)
+	if err != nil {
+		return nil, fmt.Errorf("--tls-cert and --tls-key: %w", err)
+	}
+	return &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}, nil
+}
+
+func listenAddress(text string, hasPassword bool) (*net.TCPAddr, error) {
 	address, err := net.ResolveTCPAddr("tcp", text)
 	if err != nil {
 		return nil, fmt.Errorf("--listen: %w", err)
 	}
-	if !address.IP.IsLoopback() {
-		return nil, fmt.Errorf("--listen %s is open to other machines, and the server has no authentication; use 127.0.0.1:%d",
+	if !address.IP.IsLoopback() && !hasPassword {
+		return nil, fmt.Errorf("--listen %s is open to other machines, and the server has no password; set FLOWSQL_PASSWORD, or use 127.0.0.1:%d",
 			text, address.Port)
 	}
 	return address, nil

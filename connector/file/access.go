@@ -112,11 +112,11 @@ func (a Access) stat(path string) (fs.FileInfo, error) {
 // resolve returns the name by which the tree knows a path.
 func (a Access) resolve(path string) (string, error) {
 	switch {
+	case strings.Contains(path, "://"): // No message may quote it, as it may hold a password.
+		return "", sqlerr.Unsupported("object storage, or any other URL,").WithHint("Copy the data to a local file.")
 	case a.tree == nil:
 		return "", sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied for file %q", path).
 			WithHint("Start the server with --files DIR to let SQL use the files under DIR.")
-	case strings.Contains(path, "://"):
-		return "", sqlerr.Unsupported("object storage, or any other URL,").WithHint("Copy %q to a local file.", path)
 	case path == "":
 		return "", sqlerr.New(sqlerr.InvalidParameterValue, "the path of a file cannot be empty")
 	case !a.confined:

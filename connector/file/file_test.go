@@ -52,6 +52,15 @@ func TestAccess(t *testing.T) {
 		expectRead(t, under, path, "ERROR 42501")
 		expectRead(t, Anywhere(dir), path, "o")
 	}
+	check(t, os.Symlink("..", filepath.Join(dir, "up")))
+	for _, path := range []string{"../*.txt", "up/outside.txt", "up/*.txt", "u?/outside.txt", "sub/../../*.txt", "*/../../outside.txt", "*/../up/*.txt"} {
+		expectRead(t, under, path, "ERROR")
+	}
+	for _, path := range []string{"../new.txt", "up/new.txt", "link.log"} {
+		if _, err := under.Create(path); err == nil {
+			t.Errorf("%s can be written", path)
+		}
+	}
 	expectRead(t, Nowhere(), "a.txt", "ERROR 42501…--files")
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/flowsql/flowsql"
 	"github.com/flowsql/flowsql/internal/output"
+	"github.com/flowsql/flowsql/sql"
 )
 
 const (
@@ -124,8 +125,9 @@ func (r *repl) remember(lines ...string) {
 	}
 }
 
-// historyEntries joins a statement's lines, since an entry is one line, unless that might change its meaning.
+// historyEntries joins a statement's lines, since an entry is one line, unless that might change its meaning. It masks secrets.
 func historyEntries(lines []string) []string {
+	lines = strings.Split(sql.Redact(strings.Join(lines, "\n")), "\n")
 	needsItsEnding := func(line string) bool {
 		return strings.Contains(line, "--") || strings.ContainsAny(line, `$\`) ||
 			strings.Count(line, `'`)%2 == 1 || strings.Count(line, `"`)%2 == 1

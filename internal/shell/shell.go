@@ -142,7 +142,9 @@ func (s *Shell) report(err error, source output.Source) error {
 	if s.interactive {
 		source.FirstLine = 1
 	}
-	s.tell("%s", output.Error(sqlerr.From(err), source))
+	shown := *sqlerr.From(err)
+	source.Text, shown.Position = sql.RedactAt(source.Text, shown.Position)
+	s.tell("%s", output.Error(&shown, source))
 	return ErrReported
 }
 

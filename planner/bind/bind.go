@@ -76,7 +76,7 @@ func Query(env *Env, syntax *ast.Query) (bound *Bound, err error) {
 // For a view that has been made it refuses nothing for want of a right: a caller that runs the plan checks its Needs.
 func View(env *Env, view *catalog.Query) (bound *Bound, err error) {
 	defer catch(&err)
-	b := newBinder(env)
+	b := newBinder(forOwnerOf(view, env))
 	b.pinned, b.through, b.defersChecks = view.Uses, view.View, view.View != 0
 	return b.statement(view.Syntax), nil
 }

@@ -16,6 +16,18 @@ func (b *binder) need(relation catalog.OID, at ast.Node) {
 	}
 }
 
+// forOwnerOf keeps a view that another user's statement restarts from acting with that user's rights, as by a call in LIMIT.
+func forOwnerOf(view *catalog.Query, env *Env) *Env {
+	user := env.Catalog.User
+	if owner := env.Catalog.ReaderThrough(view.View, user); owner.OID == user.OID || owner.IsAdmin {
+		return env
+	}
+	own := *env
+	own.Context = new(*env.Context)
+	own.Context.Session, own.Context.Sequence = nil, nil
+	return &own
+}
+
 // personal returns a relation with only the rows that are the reader's business.
 func (b *binder) personal(r *catalog.Relation) *catalog.Relation {
 	if source, ok := r.Source.(catalog.Personal); ok {
