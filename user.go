@@ -68,23 +68,25 @@ func become(cat *catalog.Catalog, from catalog.Role, name, setting string) (cata
 }
 
 // authorize refuses new settings that name a user whom the connection may not become.
-func (c *Conn) authorize(next *connSettings) error {
-	session, role := c.settings.Users()
-	for _, s := range []**settings.Settings{&next.settings, &next.lasting} {
-		if nextSession, nextRole := (*s).Users(); nextSession == session && nextRole == role {
-			continue
-		}
-		cat := c.engine.committed()
-		if c.txn != nil && c.txn.rows != nil {
-			cat.Txn = c.txn.rows
-		}
-		user, err := c.userUnder(*s, cat)
-		if err != nil {
-			return err
-		}
-		*s = (*s).WithSuperuser(user.IsAdmin)
+func (c *Conn) authorize(next *connSettings) (err error) {
+	if next.settings, err = c.authorized(c.settings, next.settings); err == nil {
+		next.lasting, err = c.authorized(c.lasting, next.lasting)
 	}
-	return nil
+	return err
+}
+
+// authorized returns the next settings, with is_superuser as their user has it.
+func (c *Conn) authorized(former, next *settings.Settings) (*settings.Settings, error) {
+	session, role := former.Users()
+	if nextSession, nextRole := next.Users(); nextSession == session && nextRole == role {
+		return next, nil
+	}
+	cat := c.engine.committed()
+	if c.txn != nil && c.txn.rows != nil {
+		cat.Txn = c.txn.rows
+	}
+	user, err := c.userUnder(next, cat)
+	return next.WithSuperuser(user.IsAdmin), err
 }
 
 // aboutView returns a notice from another's view as the connection may see it. Its detail can quote any row that the view reads.

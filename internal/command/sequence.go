@@ -134,7 +134,7 @@ func (s *Session) setOwner(sequence *catalog.Relation, path []string) error {
 	if last < 1 || last > 3 {
 		return sqlerr.New(sqlerr.SyntaxError, "invalid OWNED BY option").WithHint("Specify OWNED BY table.column or OWNED BY NONE.")
 	}
-	table, err := s.ownRelation(nameOf(path[:last]))
+	table, err := s.Catalog.Resolve(nameOf(path[:last]))
 	if err != nil {
 		return err
 	}
