@@ -125,10 +125,10 @@ func (s *Session) dropRoles(c *ast.DropRole) error {
 }
 
 func (s *Session) checkDroppable(role catalog.Role) error {
-	switch {
-	case role.OID == catalog.AdminOID || role.OID == catalog.ReadAllOID:
+	switch role.OID {
+	case catalog.AdminOID, catalog.ReadAllOID:
 		return sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot drop role %s because it is required by the database system", role.Name)
-	case role.OID == s.Catalog.User.OID:
+	case s.Catalog.User.OID:
 		return sqlerr.New(sqlerr.ObjectInUse, "current user cannot be dropped")
 	}
 	var owned []string
