@@ -43,6 +43,13 @@ func (c *Counter) Next(name string) (int64, error) {
 	return c.last, nil
 }
 
+// Last returns the last value handed out, if there is one.
+func (c *Counter) Last() (value int64, isUsed bool) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.last, c.isUsed
+}
+
 // Set makes value the last one handed out or, unless isUsed, the next.
 func (c *Counter) Set(name string, value int64, isUsed bool) error {
 	if value < c.Min || value > c.Max {

@@ -98,10 +98,12 @@ func (r *reader) writeFromItem() *ast.Join {
 	case r.tok.Kind == lexer.String:
 		file := &ast.File{Pos: pos, Path: r.next()}
 		file.AsOf, file.Alias = r.versionAndAlias()
+		file.Sample = r.sample()
 		r.draft.Name("#", file)
 	default:
 		table := &ast.Table{Pos: pos, Name: r.relation()}
 		table.AsOf, table.Alias = r.versionAndAlias()
+		table.Sample = r.sample()
 		r.draft.Name(table.Name.Name, table)
 	}
 	return nil
@@ -140,8 +142,19 @@ func (r *reader) versionAndAlias() (asOf ast.Expr, alias ast.Alias) {
 			alias = r.alias()
 		}
 	}
-	r.refuseClause("tablesample")
 	return asOf, alias
+}
+
+// sample reads TABLESAMPLE, if it comes next.
+func (r *reader) sample() *ast.Sample {
+	if !r.accept("tablesample") {
+		return nil
+	}
+	sample := &ast.Sample{Pos: r.pos(), Method: r.qualifiedName(), Args: parenList(r, r.expr)}
+	if r.accept("repeatable") {
+		sample.Seed = parenthesized(r, r.expr)
+	}
+	return sample
 }
 
 func (r *reader) seesBareAlias() bool {

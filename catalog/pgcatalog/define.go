@@ -17,7 +17,7 @@ func init() {
 	})
 }
 
-// call is a row's arguments: each an int64, a bool, nil for NULL, or else its text.
+// call is a row's arguments: each an int64, a bool, nil for NULL, a list of such, or else its text.
 type call struct {
 	*Session
 	args []any
@@ -68,22 +68,41 @@ func always(value any) answer { return func(call) (any, error) { return value, n
 func overload(signature string, compute answer) function.Overload {
 	words := strings.Fields(signature)
 	params, result := words[:len(words)-2], typeNamed(words[len(words)-1])
-	o := function.Overload{Result: function.Is(result.Kind), SeesNulls: strings.Contains(signature, "?")}
-	if result.Kind == vector.Array {
-		o.Result = function.ArrayOf(result.Element().Kind)
-	}
+	o := function.Overload{Result: patternOf(result), SeesNulls: strings.Contains(signature, "?")}
 	for _, param := range params {
-		kind := typeNamed(strings.TrimSuffix(param, "?")).Kind
 		if param == "relation" {
-			kind = vector.Text
+			param = "text"
 		}
-		o.Args = append(o.Args, function.Is(kind))
+		o.Args = append(o.Args, patternOf(typeNamed(strings.TrimSuffix(param, "?"))))
 	}
 	o.Bind = func(bound *function.Call) error {
 		bound.Result, bound.NewKernel = result, func() function.Kernel { return newKernel(params, result, compute) }
 		return nil
 	}
 	return o
+}
+
+func patternOf(t vector.Type) function.Pattern {
+	if t.Kind == vector.Array {
+		return function.ArrayOf(t.Element().Kind)
+	}
+	return function.Is(t.Kind)
+}
+
+// elementwise lets a function of one value also take an array of them.
+func elementwise(compute answer) answer {
+	return func(c call) (_ any, err error) {
+		elements, isArray := c.arg(0).([]any)
+		if !isArray {
+			return compute(c)
+		}
+		for i := 0; i < len(elements) && err == nil; i++ {
+			if elements[i] != nil {
+				elements[i], err = compute(call{c.Session, elements[i : i+1]})
+			}
+		}
+		return elements, err
+	}
 }
 
 func newKernel(params []string, result vector.Type, compute answer) function.Kernel {
@@ -94,7 +113,7 @@ func newKernel(params []string, result vector.Type, compute answer) function.Ker
 			return err
 		}
 		for i, param := range params {
-			if c.args[i] = argument(r, i); c.args[i] == nil && !strings.HasSuffix(param, "?") {
+			if c.args[i] = valueAt(r.Args[i], r.Index, r.Zone); c.args[i] == nil && !strings.HasSuffix(param, "?") {
 				out.AppendNull()
 				return nil
 			}
@@ -112,16 +131,23 @@ func newKernel(params []string, result vector.Type, compute answer) function.Ker
 	})
 }
 
-func argument(r *function.Row, i int) any {
-	switch kind := r.Args[i].Type().Kind; {
-	case r.IsNull(i):
+func valueAt(v *vector.Vector, row int, zone *time.Location) any {
+	switch kind := v.Type().Kind; {
+	case v.IsNull(row):
 		return nil
 	case kind == vector.Int8:
-		return function.Arg[int64](r, i)
+		return vector.At[int64](v, row)
 	case kind == vector.Int4:
-		return int64(function.Arg[int32](r, i))
+		return int64(vector.At[int32](v, row))
 	case kind == vector.Bool:
-		return function.Arg[bool](r, i)
+		return vector.At[bool](v, row)
+	case kind == vector.Array:
+		span := vector.At[vector.Span](v, row)
+		elements := make([]any, span.Len)
+		for i := range elements {
+			elements[i] = valueAt(v.Child(0), int(span.Start)+i, zone)
+		}
+		return elements
 	}
-	return string(pgtext.NewFormatter(r.Args[i], r.Zone)(nil, r.Index))
+	return string(pgtext.NewFormatter(v, zone)(nil, row))
 }

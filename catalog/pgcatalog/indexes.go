@@ -16,7 +16,7 @@ type index struct {
 	columns []int // For each key and included column, its place in the table, or -1 for an expression.
 }
 
-func (s *Session) indexOf(r *catalog.Relation) index {
+func (s *Session) parseIndex(r *catalog.Relation) index {
 	statements, err := sql.Parse(r.Definition)
 	if err != nil {
 		panic(err) // The engine wrote it.
@@ -109,11 +109,15 @@ type constraint struct {
 	body          string // What follows its kind in SQL, without the brackets.
 }
 
-func (s *Session) constraints() (all []constraint) {
+func (s *Session) findConstraints() constraintSet {
+	set := constraintSet{byOID: map[int64]constraint{}}
 	for _, r := range s.allRelations() {
 		add := func(c constraint) {
 			c.oid, c.table = derivedOID("constraint", r.OID, c.name), r
-			all = append(all, c)
+			for set.byOID[c.oid].table != nil { // Among thousands, two hashes may be alike.
+				c.oid++
+			}
+			set.all, set.byOID[c.oid] = append(set.all, c), c
 		}
 		for _, key := range r.Keys {
 			if key.IndexOnly || r.Kind == catalog.MaterializedView {
@@ -133,7 +137,7 @@ func (s *Session) constraints() (all []constraint) {
 			add(constraint{name: check.Name, comment: check.Comment, code: "c", kind: "CHECK", columns: columnsIn(check.Condition.Expr, r), body: check.Condition.Text})
 		}
 	}
-	return all
+	return set
 }
 
 func columnsIn(e ast.Expr, table *catalog.Relation) (columns []int) {
@@ -164,10 +168,8 @@ func listConstraints(s *Session, add func(row)) {
 }
 
 func (s *Session) constraintDefinition(oid int64) any {
-	for _, c := range s.constraints() {
-		if c.oid == oid {
-			return c.kind + " (" + c.body + ")"
-		}
+	if c, found := s.constraintWith(oid); found {
+		return c.kind + " (" + c.body + ")"
 	}
 	return nil
 }

@@ -1,9 +1,11 @@
 package pgcatalog
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/flowsql/flowsql/catalog"
 	"github.com/flowsql/flowsql/internal/sqlerr"
@@ -13,7 +15,7 @@ import (
 
 // objectFunctions describe the objects of the catalog. Most give NULL for an OID that is not one's.
 func objectFunctions() []function.Function {
-	size := define("pg_relation_size", "Returns the bytes that a relation's rows take.", relationSize, "regclass -> int8")
+	size := define("pg_relation_size", "Returns the bytes that a relation's rows take.", relationSize, "regclass -> int8", "regclass text -> int8")
 	size.Aliases = []string{"pg_table_size", "pg_total_relation_size"}
 	arguments := define("pg_get_function_arguments", "Returns a function's argument types.", ofProcedure((*procedure).argumentList), "oid -> text")
 	arguments.Aliases = []string{"pg_get_function_identity_arguments"}
@@ -35,7 +37,7 @@ func objectFunctions() []function.Function {
 				return nil
 			}
 			return viewDefinition(r)
-		}), "regclass -> text", "regclass bool -> text"),
+		}), "regclass -> text", "regclass bool -> text", "oid int4 -> text"),
 		define("pg_get_ruledef", "Returns the rule that stands for a view.", ruleDefinition, "oid -> text", "oid bool -> text"),
 		define("pg_get_indexdef", "Returns an index's statement, or its column at a position.",
 			func(c call) (any, error) { return c.indexDefinition(c.number(0), c.number(1)), nil }, "oid -> text", "oid int4 bool -> text"),
@@ -70,10 +72,13 @@ func objectFunctions() []function.Function {
 		define("pg_relation_is_publishable", "Returns false, as there are no publications.", always(false), "regclass -> bool"),
 		define("pg_stat_get_numscans", "Returns 0, as scans are not counted.", always(0), "oid -> int8"),
 		define("pg_tablespace_location", "Returns the empty string, as for PostgreSQL's default tablespace.", always(""), "oid -> text"),
+		define("pg_postmaster_start_time", "Returns when the process started.", always(started), "-> timestamptz"),
 		define("pg_is_in_recovery", "Returns false.", always(false), "-> bool"),
 		keywordsFunction(), expandArrayFunction(),
 	}
 }
+
+var started = time.Now()
 
 // encodings has those that a client may use, at PostgreSQL's numbers for them.
 var encodings = []string{0: "SQL_ASCII", 6: "UTF8"}
@@ -104,10 +109,8 @@ func ofProcedure(describe func(*procedure) string) answer {
 }
 
 func ruleDefinition(c call) (any, error) {
-	for _, view := range c.relationsOf(catalog.View, catalog.MaterializedView) {
-		if ruleOID(view) == c.number(0) {
-			return fmt.Sprintf("CREATE RULE \"_RETURN\" AS\n    ON SELECT TO %s DO INSTEAD %s", qualifiedName(view), viewDefinition(view)), nil
-		}
+	if view := c.viewOfRule(c.number(0)); view != nil {
+		return fmt.Sprintf("CREATE RULE \"_RETURN\" AS\n    ON SELECT TO %s DO INSTEAD %s", qualifiedName(view), viewDefinition(view)), nil
 	}
 	return nil, nil
 }
@@ -132,19 +135,18 @@ func columnComment(c call, r *catalog.Relation) any {
 
 func objectComment(c call) (any, error) {
 	oid := c.number(0)
-	if r := c.relationWith(oid); r != nil && (c.arg(1) == nil || c.text(1) == "pg_class") {
+	isIn := func(name string) bool { return c.arg(1) == nil || c.text(1) == name }
+	if r := c.relationWith(oid); r != nil && isIn("pg_class") {
 		return orNull(r.Comment), nil
 	}
-	if p := proceduresByOID()[oid]; p != nil {
+	if p := proceduresByOID()[oid]; p != nil && isIn("pg_proc") {
 		return orNull(p.summary), nil
 	}
-	if schema := c.schemaWith(oid); schema != nil {
+	if schema := c.schemaWith(oid); schema != nil && isIn("pg_namespace") {
 		return orNull(schema.Comment), nil
 	}
-	for _, constraint := range c.constraints() {
-		if constraint.oid == oid {
-			return orNull(constraint.comment), nil
-		}
+	if constraint, found := c.constraintWith(oid); found && isIn("pg_constraint") {
+		return orNull(constraint.comment), nil
 	}
 	return nil, nil
 }
@@ -169,7 +171,19 @@ func (s *Session) sizeOf(r *catalog.Relation) int64 {
 	return s.Catalog.Txn.Size(r.Storage)
 }
 
-var relationSize = ofRelation(func(c call, r *catalog.Relation) any { return c.sizeOf(r) })
+// relationSize may be asked for one of a relation's forks, of which only the main one holds anything.
+func relationSize(c call) (any, error) {
+	fork := cmp.Or(c.text(1), "main")
+	switch r := c.relationWith(c.number(0)); {
+	case r == nil:
+		return nil, nil
+	case fork == "main":
+		return c.sizeOf(r), nil
+	case fork == "fsm", fork == "vm", fork == "init":
+		return 0, nil
+	}
+	return nil, sqlerr.New(sqlerr.InvalidParameterValue, "invalid fork name")
+}
 
 func databaseSize(c call) (any, error) {
 	if c.text(0) != catalog.DatabaseName && c.number(0) != databaseOID {

@@ -21,7 +21,7 @@ var knownDifferences = []known{
 	// FlowSQL's limits.
 	{reason: "numeric has no NaN or infinity", flowsql: `^0A000 (NaN or infinity as a|an infinite) numeric`},
 	{reason: "numeric has 38 digits", flowsql: `^(0A000 .*38 digits|22003 value overflows numeric format)`},
-	{reason: "no TABLESAMPLE, TREAT or XML", flowsql: `^0A000 (TABLESAMPLE|TREAT|XML[A-Z]+) is not`},
+	{reason: "no TREAT or XML", flowsql: `^0A000 (TREAT|XML[A-Z]+) is not`},
 	{reason: "no bit strings", sql: `"[gs]et_bit"`, flowsql: `^0A000 a bit string`},
 	{reason: "no text search", sql: ` @@ `, flowsql: `^0A000 text search`},
 	{reason: "array_fill makes one dimension", sql: `array_fill`, flowsql: `^0A000 array_fill with several dimensions`},

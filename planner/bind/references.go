@@ -13,27 +13,40 @@ import (
 // A reference, such as a regclass, is an OID whose text is its object's name. Only the catalog knows that,
 // so wherever one is read from text or may be printed, the binder calls the catalog's function.
 
-// convertReference is convert between a reference and text. It returns nil for other types.
+// convertReference is convert between references and text. It returns nil for other types.
 func (b *binder) convertReference(e *expr.Expr, to vector.Type, at ast.Node) *expr.Expr {
 	from := e.Type
-	isText := func(t vector.Type) bool { return t.Kind.IsString() || t.Kind == vector.Unknown }
 	switch {
-	case to.Alias.IsReference() && isText(from):
-		found := b.scalar(to.InternalName()+"in", []*expr.Expr{b.convert(e, textType, false, at)}, at)
+	case holdsReference(to) && holdsText(from):
+		reference, text := referenceIn(to, at)
+		found := b.scalar(reference.InternalName()+"in", []*expr.Expr{b.convert(e, text, false, at)}, at)
 		if found.Args[0].Op != expr.OpConstant {
 			return found
 		}
 		return expr.Constant(b.evaluate(found, at))
-	case from.Alias.IsReference() && isText(to):
-		return b.convert(b.scalar(from.InternalName()+"out", []*expr.Expr{e}, at), to, true, at)
-	case holdsReference(from) && isText(to), holdsReference(to) && isText(from):
-		refuse(at, sqlerr.Unsupported("the text of an array or a record that holds a regclass or the like").WithHint("Cast each to text or oid."))
+	case holdsReference(from) && holdsText(to):
+		reference, _ := referenceIn(from, at)
+		return b.convert(b.scalar(reference.InternalName()+"out", []*expr.Expr{e}, at), to, true, at)
 	}
 	return nil
 }
 
+func holdsText(t vector.Type) bool {
+	element, _ := elementOf(t)
+	return element.Kind.IsString() || element.Kind == vector.Unknown
+}
+
 func holdsReference(t vector.Type) bool {
 	return t.Alias.IsReference() || slices.ContainsFunc(t.Fields, func(f vector.Field) bool { return holdsReference(f.Type) })
+}
+
+// referenceIn returns the reference that a type is or is an array of, and the type with text in its place.
+func referenceIn(t vector.Type, at ast.Node) (reference, text vector.Type) {
+	reference, dimensions := elementOf(t)
+	if dimensions > 1 || !reference.Alias.IsReference() {
+		refuse(at, sqlerr.Unsupported("the text of a nested array or a record that holds a regclass or the like").WithHint("Cast each to text or oid."))
+	}
+	return reference, withDimensions(textType, dimensions)
 }
 
 // named returns the values with their references as text.
@@ -41,16 +54,18 @@ func (b *binder) named(values []*expr.Expr, at ast.Node) []*expr.Expr {
 	values = slices.Clone(values)
 	for i, value := range values {
 		if holdsReference(value.Type) {
-			values[i] = b.convert(value, textType, true, at)
+			_, text := referenceIn(value.Type, at)
+			values[i] = b.convert(value, text, true, at)
 		}
 	}
 	return values
 }
 
 // mayPrint reports whether a call takes a reference as a value of any type, which it might turn into text.
+// One that gives references back only passes them on.
 func mayPrint(call *function.Call) bool {
 	switch name := call.Function.Name; {
-	case name == "pg_typeof", name == "array_of", name == "unnest", function.IsOperator(name) && name != "||":
+	case name == "pg_typeof", holdsReference(call.Result), function.IsOperator(name) && name != "||":
 		return false
 	}
 	return slices.ContainsFunc(call.Args, holdsReference)

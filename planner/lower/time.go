@@ -5,6 +5,7 @@ import (
 
 	"github.com/flowsql/flowsql/catalog"
 	"github.com/flowsql/flowsql/planner/plan"
+	"github.com/flowsql/flowsql/storage"
 	"github.com/flowsql/flowsql/vector/expr"
 	"github.com/flowsql/flowsql/window"
 )
@@ -80,6 +81,9 @@ func (l *lowering) readTimes(op *plan.Read, node *plan.Node) *times {
 	relation := op.Relation
 	node.Unbounded, node.Streams = relation.Storage != 0, relation.Kind == catalog.Stream || relation.Watermark != nil
 	op.Follow, op.Preload = true, !node.Streams
+	if slices.Contains(op.Indexes, storage.RowID) {
+		l.refuse("Leave REPEATABLE out.", "a continuous query cannot take a repeatable sample")
+	}
 	if relation.Watermark == nil {
 		return &times{isStalled: node.Streams}
 	}

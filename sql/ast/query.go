@@ -125,17 +125,19 @@ type Alias struct {
 // Table is a relation or CTE, by name.
 type Table struct {
 	Pos
-	Name  Name
-	AsOf  Expr // FOR SYSTEM_TIME AS OF
-	Alias Alias
+	Name   Name
+	AsOf   Expr // FOR SYSTEM_TIME AS OF
+	Alias  Alias
+	Sample *Sample
 }
 
 // File is a path or glob in quotes.
 type File struct {
 	Pos
-	Path  string
-	AsOf  Expr // FOR SYSTEM_TIME AS OF
-	Alias Alias
+	Path   string
+	AsOf   Expr // FOR SYSTEM_TIME AS OF
+	Alias  Alias
+	Sample *Sample
 }
 
 // Derived is a subquery in FROM. It has an alias, unless it is a WindowTable's Input.

@@ -1,9 +1,13 @@
 package mathfn
 
 import (
+	"encoding/binary"
+	"math"
 	"math/big"
 	"math/rand/v2"
 	"strconv"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
@@ -30,7 +34,16 @@ func integerFunctions() []function.Function {
 		define("to_hex", "Writes an integer in hexadecimal, in two's complement.",
 			toHex[int32, uint32](vector.Int4), toHex[int64, uint64](vector.Int8)),
 		random,
+		define("seeded_random", "Returns such a number, always the same for a seed and a position. `TABLESAMPLE ... REPEATABLE` uses it.",
+			function.Binary(vector.Float8, vector.Int8, vector.Float8, seededRandom)),
 	}
+}
+
+func seededRandom(seed float64, position int64) (float64, error) {
+	var key [16]byte
+	binary.LittleEndian.PutUint64(key[:], math.Float64bits(seed))
+	binary.LittleEndian.PutUint64(key[8:], uint64(position))
+	return float64(xxh3.Hash(key[:])>>11) / (1 << 53), nil
 }
 
 func ofIntegers[T integer](kind vector.Kind, compute func(a, b T, kind vector.Kind) (T, error)) function.Overload {
