@@ -4,7 +4,7 @@
 //
 //	go build -o /tmp/flowsql ./cmd/flowsql && go run ./bench/server -flowsql /tmp/flowsql [PART...]
 //
-// The parts are copy, rows, reads, push, start, idle and fairness; by default, all. Each has a FlowSQL server of its own.
+// The parts are copy, rows, reads, push, start, idle, fairness and crowd; by default, all. Each has a FlowSQL server of its own.
 package main
 
 import (
@@ -18,12 +18,13 @@ import (
 )
 
 var (
-	binary   = flag.String("flowsql", "flowsql", "the `program` to measure")
-	rows     = flag.Int("rows", 5_000_000, "rows to load and to read")
-	groups   = flag.Int("groups", 200_000, "groups in the view that pgbench reads")
-	rounds   = flag.Int("rounds", 3, "times to take each figure that is compared, of which the median is shown")
-	seconds  = flag.Int("seconds", 3, "length of each run that is not a fixed amount of work")
-	profiles = flag.String("profiles", "", "write the server's CPU profile of each part into `DIR`")
+	binary    = flag.String("flowsql", "flowsql", "the `program` to measure")
+	rows      = flag.Int("rows", 5_000_000, "rows to load and to read")
+	groups    = flag.Int("groups", 200_000, "groups in the view that pgbench reads")
+	rounds    = flag.Int("rounds", 3, "times to take each figure that is compared, of which the median is shown")
+	seconds   = flag.Int("seconds", 3, "length of each run that is not a fixed amount of work")
+	crowdTime = flag.Duration("crowd", time.Minute, "how long the 500 connections work")
+	profiles  = flag.String("profiles", "", "write the server's CPU profile of each part into `DIR`")
 )
 
 type part struct {
@@ -33,7 +34,7 @@ type part struct {
 
 var parts = []part{
 	{"copy", measureCopy}, {"rows", measureRows}, {"reads", measureReads}, {"push", measurePush},
-	{"start", measureStart}, {"idle", measureIdle}, {"fairness", measureFairness},
+	{"start", measureStart}, {"idle", measureIdle}, {"fairness", measureFairness}, {"crowd", measureCrowd},
 }
 
 // bench is the two servers.
@@ -46,7 +47,7 @@ func main() {
 	flag.Parse()
 	chosen := slices.DeleteFunc(parts, func(p part) bool { return flag.NArg() > 0 && !slices.Contains(flag.Args(), p.name) })
 	if len(chosen) < flag.NArg() || min(*rows, *groups, *rounds, *seconds) < 1 {
-		log.Print("usage: server [flags] [copy|rows|reads|push|start|idle|fairness ...]")
+		log.Print("usage: server [flags] [copy|rows|reads|push|start|idle|fairness|crowd ...]")
 		flag.PrintDefaults()
 		os.Exit(2)
 	}

@@ -26,8 +26,9 @@ type server struct {
 	conn      *pgconn.PgConn
 	end       func() error
 
-	pid     int    // FlowSQL's.
-	pgbench string // PostgreSQL's.
+	pid     int                               // FlowSQL's.
+	quit    func() (stacks string, err error) // FlowSQL's. It takes the place of end.
+	pgbench string                            // PostgreSQL's.
 }
 
 func (s *server) isPostgres() bool { return s.pgbench != "" }
@@ -71,8 +72,30 @@ func startFlowSQL(part string) (*server, error) {
 	if !isListening {
 		return nil, errors.Join(fmt.Errorf("flowsql serve said %q", line), err, end())
 	}
-	go func() { _, _ = io.Copy(os.Stderr, messages) }()
-	return connected(&server{name: "FlowSQL", url: url, end: end, pid: process.Process.Pid})
+	dump := make(chan string, 1)
+	go func() { dump <- relay(messages) }()
+	s := &server{name: "FlowSQL", url: url, end: end, pid: process.Process.Pid}
+	s.quit = func() (string, error) {
+		if err := process.Process.Signal(syscall.SIGQUIT); err != nil {
+			return "", err
+		}
+		stacks := <-dump
+		s.end = func() error { return nil }
+		return stacks, process.Wait()
+	}
+	return connected(s)
+}
+
+// relay shows a server's messages, but returns the stacks that Go prints on SIGQUIT.
+func relay(messages *bufio.Reader) string {
+	for {
+		line, err := messages.ReadString('\n')
+		if err != nil || strings.HasPrefix(line, "SIGQUIT") {
+			stacks, _ := io.ReadAll(messages) // The caller finds out if they are missing.
+			return string(stacks)
+		}
+		fmt.Fprint(os.Stderr, line)
+	}
 }
 
 func connected(s *server) (_ *server, err error) {
