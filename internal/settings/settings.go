@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/flowsql/flowsql/catalog"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector/datetime"
 )
@@ -110,7 +111,8 @@ func (s *Settings) holding(values map[string]string) *Settings {
 	next.timeout = time.Duration(milliseconds) * time.Millisecond
 	next.searchPath, _ = splitNames(next.value("search_path"))
 	for i, schema := range next.searchPath {
-		if schema == "$user" {
+		// The engine's own schema shares the admin's name, and would hide the admin's relations.
+		if schema == "$user" && next.CurrentUser() != catalog.SystemSchema {
 			next.searchPath[i] = next.CurrentUser()
 		}
 	}
