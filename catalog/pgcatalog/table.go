@@ -3,6 +3,7 @@ package pgcatalog
 import (
 	_ "embed"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -95,7 +96,7 @@ func (t *table) Open(scan connector.Scan) ([]connector.Split, error) {
 	}
 	var rows []row
 	if list := rowsOf[t.name]; list != nil {
-		list(s, func(r row) { rows = append(rows, r) })
+		list(t.narrowed(s, scan.Bounds), func(r row) { rows = append(rows, r) })
 	}
 	batch := &vector.Batch{Rows: len(rows)}
 	for _, index := range scan.Columns {
@@ -113,6 +114,25 @@ func (t *table) Open(scan connector.Scan) ([]connector.Split, error) {
 		batch.Columns = append(batch.Columns, column.Vector())
 	}
 	return []connector.Split{connector.SplitOf(t.name, batch)}, nil
+}
+
+// narrowed returns a session that lists only the relation whose columns a scan asks for, since tools ask for each in turn.
+func (t *table) narrowed(s *Session, bounds []connector.Bound) *Session {
+	for _, bound := range bounds {
+		var isOther func(r *catalog.Relation) bool
+		switch value := valueAt(bound.Value, 0, time.UTC); t.name + "." + t.fields[bound.Column].Name + " " + bound.Operator {
+		case "pg_attribute.attrelid =", "pg_attrdef.adrelid =":
+			isOther = func(r *catalog.Relation) bool { return value != int64(r.OID) }
+		case "columns.table_name =":
+			isOther = func(r *catalog.Relation) bool { return value != r.Name }
+		default:
+			continue
+		}
+		narrow := &Session{Catalog: s.Catalog, Login: s.Login, PID: s.PID, Server: s.Server}
+		narrow.survey.relations.get(func() []*catalog.Relation { return slices.DeleteFunc(slices.Clone(s.allRelations()), isOther) })
+		return narrow
+	}
+	return s
 }
 
 func appendValue(column *vector.Builder, parse pgtext.Parser, value any) error {
