@@ -102,10 +102,10 @@ func TestDescribingInfersTypesAndChangesNothing(t *testing.T) {
 	c := connect(t, newEngine(t))
 	c.run("CREATE TABLE t (id serial PRIMARY KEY, d date, v varchar(3)); CREATE STREAM s (ts timestamptz, WATERMARK FOR ts AS MANUAL)")
 	for text, want := range map[string]string{
-		"INSERT INTO t VALUES (DEFAULT, $1, $2), (nextval('t_id_seq'), NULL, NULL) RETURNING id": "[date character varying] [{id integer}]",
+		"INSERT INTO t VALUES (DEFAULT, $1, $2), (nextval('t_id_seq'), NULL, NULL) RETURNING id": "[date character varying] [{id integer {16384 1}}]",
 		"INSERT INTO t (d) SELECT $1 ON CONFLICT (id) DO UPDATE SET id = $2":                     "[date integer] []",
-		"UPDATE t SET d = $2 WHERE id = $1 RETURNING v":                                          "[integer date] [{v character varying(3)}]",
-		"WITH n AS (INSERT INTO t (d) VALUES ($1) RETURNING d) TABLE n":                          "[date] [{d date}]",
+		"UPDATE t SET d = $2 WHERE id = $1 RETURNING v":                                          "[integer date] [{v character varying(3) {16384 3}}]",
+		"WITH n AS (INSERT INTO t (d) VALUES ($1) RETURNING d) TABLE n":                          "[date] [{d date {16384 2}}]",
 		"ADVANCE WATERMARK FOR s TO $1":                                                          "[timestamp with time zone] []",
 	} {
 		statements, err := c.Parse(text)

@@ -10,8 +10,8 @@ import (
 
 func TestAdditionsLeaveASharedErrorAlone(t *testing.T) {
 	shared := New(DivisionByZero, "division by %s", "zero")
-	got := shared.WithHint("hint").WithDetail("detail").In("line %d", 3).At(7).At(1)
-	if want := (Error{DivisionByZero, "division by zero", "detail", "hint", "line 3", 7}); *got != want {
+	got := shared.WithHint("hint").WithDetail("detail").In("line %d", 3).At(7).At(1).About(Object{Table: "t"})
+	if want := (Error{DivisionByZero, "division by zero", "detail", "hint", "line 3", 7, Object{Table: "t"}}); *got != want {
 		t.Errorf("got %#v, want %#v", *got, want)
 	}
 	if want := "line 3: division by zero (SQLSTATE 22012)"; got.Error() != want {
