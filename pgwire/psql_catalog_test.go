@@ -25,6 +25,7 @@ func startWithRelations(t *testing.T) *fixture {
 		"CREATE SCHEMA archive",
 		`CREATE TABLE archive."Old Games" (played date)`,
 		"COMMENT ON COLUMN teams.hometown IS 'where it plays'",
+		"COMMENT ON CONSTRAINT teams_pkey ON teams IS 'the key'",
 	)
 	return f
 }
@@ -42,6 +43,7 @@ func TestPsqlDescribesRelations(t *testing.T) {
 		{`\di`, "public|teams_pkey|index|flowsql|teams"},
 		{`\ds`, "public|teams_id_seq|sequence"},
 		{`\dn`, "archive|"},
+		{`\dd`, "public|teams_pkey|table constraint|the key"},
 		{`\df upper`, "pg_catalog|upper|text|text|func"},
 		{`\d teams`, "id|integer||not null|nextval('teams_id_seq'::regclass)\nhometown|character varying(20)||not null|"},
 		{`\d+ teams`, "|where it plays"},

@@ -22,7 +22,10 @@ func objectFunctions() []function.Function {
 	absent := define("pg_get_triggerdef", "Returns NULL, as FlowSQL has no such objects.", always(nil), "oid -> text", "oid bool -> text")
 	absent.Aliases = []string{"pg_get_partkeydef", "pg_get_statisticsobjdef", "pg_get_statisticsobjdef_columns", "pg_get_function_sqlbody", "pg_get_functiondef"}
 	onPath := define("pg_type_is_visible", "Returns true, since all such objects are in `pg_catalog`.", always(true), "oid -> bool")
-	onPath.Aliases = []string{"pg_function_is_visible", "pg_collation_is_visible", "pg_operator_is_visible", "pg_conversion_is_visible", "pg_statistics_obj_is_visible"}
+	onPath.Aliases = []string{
+		"pg_function_is_visible", "pg_collation_is_visible", "pg_operator_is_visible", "pg_conversion_is_visible", "pg_statistics_obj_is_visible",
+		"pg_opclass_is_visible", "pg_opfamily_is_visible", "pg_ts_config_is_visible",
+	}
 	return []function.Function{
 		define("format_type", "Spells a type, with its modifier.", func(c call) (any, error) {
 			if c.arg(1) == nil {
