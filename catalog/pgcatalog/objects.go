@@ -83,8 +83,10 @@ func objectFunctions() []function.Function {
 
 var started = time.Now()
 
-// encodings has those that a client may use, at PostgreSQL's numbers for them.
-var encodings = []string{0: "SQL_ASCII", 6: "UTF8"}
+// encodings are in the order of PostgreSQL's numbers for them.
+var encodings = strings.Fields(`SQL_ASCII EUC_JP EUC_CN EUC_KR EUC_TW EUC_JIS_2004 UTF8 MULE_INTERNAL LATIN1 LATIN2 LATIN3 LATIN4 LATIN5 LATIN6
+	LATIN7 LATIN8 LATIN9 LATIN10 WIN1256 WIN1258 WIN866 WIN874 KOI8R WIN1251 WIN1252 ISO_8859_5 ISO_8859_6 ISO_8859_7
+	ISO_8859_8 WIN1250 WIN1253 WIN1254 WIN1255 WIN1257 KOI8U SJIS BIG5 GBK UHC GB18030 JOHAB SHIFT_JIS_2004`)
 
 func encodingName(number int64) string {
 	if number < 0 || number >= int64(len(encodings)) {

@@ -76,6 +76,9 @@ func (s *Session) lookUp(kind vector.Alias, text string) (int64, error) {
 	if r := s.Catalog.Find(name); r != nil {
 		return int64(r.OID), nil
 	}
+	if name.Schema != "" && name.Schema != catalog.TemporaryAlias && s.schemaWith(schemaOID(name.Schema)) == nil {
+		return 0, sqlerr.New(sqlerr.InvalidSchemaName, "schema %q does not exist", name.Schema)
+	}
 	return 0, sqlerr.New(sqlerr.UndefinedTable, "relation %q does not exist", name.String())
 }
 

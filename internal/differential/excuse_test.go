@@ -28,6 +28,8 @@ var knownDifferences = []known{
 	{reason: "arrays start at 1", sql: `array_fill`, flowsql: `^0A000 an array with a lower bound other than 1`},
 	{reason: "regular expressions have one syntax", flowsql: `^0A000 regular expression option "[be]"`},
 	{reason: "a FULL JOIN's subquery reads one side", flowsql: `^0A000 a subquery that reads both sides of a FULL JOIN`},
+	{reason: "temporary schemas have other numbers", sql: `^SELECT "current_schemas"`, postgres: `^\["{pg_temp_\d+,pg_catalog,public}"\]`, flowsql: `^\["{pg_temp_\d+,pg_catalog,public}"\]`},
+	{reason: "an unknown object is reported before an unknown privilege", sql: `^SELECT "has_\w+_privilege"`, postgres: `^22023 unrecognized privilege`, flowsql: `^(42P01|42602|3F000)`},
 
 	// What the dialect adds.
 	{reason: "ASOF before JOIN is no alias", sql: `(?i) asof (LEFT |INNER )?JOIN`, flowsql: `^42`},
