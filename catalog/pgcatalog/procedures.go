@@ -27,12 +27,12 @@ func procedureOID(name string, overload int) int64 { return derivedOID("function
 
 // procedures returns the library's functions, and the types' routines, which only drivers ask for and SQL cannot call.
 var procedures = sync.OnceValue(func() (all []procedure) {
-	for _, f := range library.Registry().All() {
-		for _, name := range slices.Concat([]string{f.Name}, f.Aliases) {
-			if !function.IsOperator(name) {
-				all = append(all, proceduresOf(name, f)...)
-			}
+	for _, name := range slices.DeleteFunc(library.Registry().Names(), function.IsOperator) {
+		var named []procedure
+		for _, f := range library.Registry().Definitions(name) {
+			named = appendProcedures(named, name, f)
 		}
+		all = append(all, named...)
 	}
 	routines := map[string]bool{}
 	for _, t := range allTypes() {
@@ -46,7 +46,8 @@ var procedures = sync.OnceValue(func() (all []procedure) {
 	return all
 })
 
-func proceduresOf(name string, f *function.Function) (list []procedure) {
+// appendProcedures adds to the signatures of a name those of one more definition.
+func appendProcedures(list []procedure, name string, f *function.Function) []procedure {
 	for _, overload := range f.Overloads {
 		p := procedure{
 			oid: procedureOID(name, len(list)), name: name, summary: f.Summary, class: f.Class, volatility: f.Volatility,

@@ -67,18 +67,27 @@ func (r *Registry) Lookup(name string) *Function {
 	return nil
 }
 
+// Definitions returns the entries that share a name or alias, such as to_char, each with its own overloads and summary.
+func (r *Registry) Definitions(name string) []*Function {
+	if e := r.entries[name]; e != nil {
+		return e.definitions
+	}
+	return nil
+}
+
+// Names returns every name and alias, in order.
+func (r *Registry) Names() []string { return slices.Sorted(maps.Keys(r.entries)) }
+
 // All returns the functions in order of name.
 func (r *Registry) All() []*Function {
 	var all []*Function
-	for _, name := range r.names() {
+	for _, name := range r.Names() {
 		if f := r.Lookup(name); f.Name == name {
 			all = append(all, f)
 		}
 	}
 	return all
 }
-
-func (r *Registry) names() []string { return slices.Sorted(maps.Keys(r.entries)) }
 
 // Resolve picks the overload that PostgreSQL would, and binds it. The call is the caller's own.
 func (r *Registry) Resolve(name string, args []vector.Type) (*Call, error) {
@@ -98,7 +107,7 @@ func (r *Registry) similarlySpelt(name string) []string {
 	if IsOperator(name) {
 		return nil
 	}
-	return slices.DeleteFunc(r.names(), IsOperator)
+	return slices.DeleteFunc(r.Names(), IsOperator)
 }
 
 func (r *Registry) choose(e *entry, name string, args []vector.Type) (candidate, error) {
