@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/flowsql/flowsql/catalog"
 	"github.com/flowsql/flowsql/catalog/pgcatalog"
 	"github.com/flowsql/flowsql/internal/settings"
+	"github.com/flowsql/flowsql/sql"
 )
 
 // Client is the other end of a connection, as other connections may see and stop it. Any goroutine may call its functions.
@@ -95,6 +97,10 @@ func (s *catalogServer) Activity() (all []pgcatalog.Activity) {
 		c.activity.mutex.Lock()
 		shown, current := c.activity.Activity, c.activity.settings
 		c.activity.mutex.Unlock()
+		// The parser masks only the statements that take secrets, so that no other pays for it.
+		if strings.Contains(shown.Query, "://") {
+			shown.Query = sql.Redact(shown.Query)
+		}
 		shown.Application, _ = current.Get("application_name")
 		shown.Cancel, shown.Terminate = c.options.Client.Cancel, c.options.Client.Terminate
 		all = append(all, shown)

@@ -12,7 +12,7 @@ const mask = "********"
 
 var (
 	secretName  = regexp.MustCompile(`(?i)passw|secret|token|key`)
-	urlPassword = regexp.MustCompile(`(://[^/:@]*:)[^/]*@`)
+	urlPassword = regexp.MustCompile(`(://[^/:@\s"]*:)(?:[^\s"]*|[^/]*)@`) // A key to object storage may have a slash.
 )
 
 // RedactOption returns an option's value as it may be shown.
@@ -23,7 +23,7 @@ func RedactOption(name, value string) string {
 	return urlPassword.ReplaceAllString(value, "${1}"+mask+"@")
 }
 
-// Redact returns text, which need not parse, with its passwords and the values of its secret options masked.
+// Redact returns text, which need not parse, with its passwords, its URLs that have one and the values of its secret options masked.
 func Redact(text string) string {
 	text, _ = RedactAt(text, 0)
 	return text
@@ -85,7 +85,7 @@ func secretsIn(text string) (spans []Span) {
 			f, wasSecret = secretFinder{}, false
 			continue
 		}
-		isSecret := f.take(t)
+		isSecret := f.take(t) || urlPassword.MatchString(t.Text) || t.Kind == lexer.Bad && urlPassword.MatchString(text[t.Start:t.End])
 		if isSecret && !wasSecret {
 			spans = append(spans, Span{Start: int(t.Start)})
 		}
@@ -136,5 +136,5 @@ func (f *secretFinder) takeInOptions(t lexer.Token) bool {
 	}
 	isEquals := !f.isValue && t.Is("=")
 	f.isValue = true
-	return f.isSecret && !isEquals || urlPassword.MatchString(t.Text)
+	return f.isSecret && !isEquals
 }

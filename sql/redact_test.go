@@ -24,6 +24,10 @@ func TestSecretsAreMasked(t *testing.T) {
 		`CREATE TABLE t WITH (path = 'a', sasl.password = «'hush'», 'api-key' = «hush», token «'hush'», format = csv)`,
 		`CREATE TABLE t WITH (path = «'s3://me:hush@host/a'»)`,
 		`COPY t FROM 'a' (format csv, secret «'hush'»)`,
+		`COPY t TO «'s3://me:hush/hush@host/a'» (format csv)`,
+		`SELECT * FROM «'s3://me:hush@host/a»`,
+		`SELECT * FROM t AS a «'s3://me:hush@host/a'»`,
+		`SELECT 'http://host:80/kept', '{"a":"http://host","b":"kept@host"}'`,
 		`ALTER USER password PASSWORD NULL`,
 		`WITH key AS (SELECT 1) SELECT password FROM t WHERE key = 'kept' AND (token = 'kept')`,
 	} {

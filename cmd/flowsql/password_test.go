@@ -22,6 +22,7 @@ func TestPasswords(t *testing.T) {
 		{"flowsql", "s3same", "SELECT 6 * 7", "42"},
 		{"flowsql:not-s3same", "", "SELECT 1", "28P01"},
 		{"flowsql", "", "SELECT 1", "28P01"},
+		{"flowsql", "s3same", "SELECT * FROM 's3://me:s3same@host/a.csv'", "LINE 1: SELECT * FROM '********'"},
 		{"flowsql", "s3same", "CREATE USER a PASSWORD 's3same' NONSENSE", "LINE 1: CREATE USER a PASSWORD '********' NONSENSE\n" + strings.Repeat(" ", 42) + "^"},
 	} {
 		client := program(t, dir, "--connect", "postgres://"+c.login+"@"+address, "-c", c.statement)

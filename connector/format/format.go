@@ -137,9 +137,10 @@ func find(options *codec.Options, fallback string) (format, error) {
 
 func names() []string { return slices.Sorted(maps.Keys(formats)) }
 
+// refuseCompressed does not quote the path, which may be a URL with a password.
 func refuseCompressed(path string) error {
 	if slices.Contains(compressedExtensions, extensionOf(path)) {
-		return sqlerr.Unsupported("a compressed file such as %q", path).WithHint("Use a plain file, or Parquet.")
+		return sqlerr.Unsupported("a compressed file such as %q", "*"+extensionOf(path)).WithHint("Use a plain file, or Parquet.")
 	}
 	return nil
 }

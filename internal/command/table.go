@@ -9,6 +9,7 @@ import (
 	"github.com/flowsql/flowsql/connector/file"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/planner/bind"
+	"github.com/flowsql/flowsql/sql"
 	"github.com/flowsql/flowsql/sql/ast"
 	"github.com/flowsql/flowsql/storage"
 	"github.com/flowsql/flowsql/vector"
@@ -100,7 +101,7 @@ func (s *Session) createExternal(table *catalog.Relation, c *ast.CreateTable, op
 		return err
 	}
 	if connector, given := options["connector"]; given && !strings.EqualFold(connector, "file") {
-		return sqlerr.Unsupported("the connector %q", connector).WithHint("The only connector is 'file'.")
+		return sqlerr.Unsupported("the connector %q", sql.RedactOption("connector", connector)).WithHint("The only connector is 'file'.")
 	}
 	if c.Query != nil {
 		return sqlerr.Unsupported("creating an external %s from a query", table.Kind).WithHint("To write a file, use COPY (query) TO.")
