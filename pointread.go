@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/flowsql/flowsql/catalog"
 	"github.com/flowsql/flowsql/exec"
 	"github.com/flowsql/flowsql/internal/settings"
 	"github.com/flowsql/flowsql/planner"
@@ -32,6 +33,7 @@ type pointRead struct {
 
 	definitions storage.Version
 	settings    *settings.Settings
+	user        catalog.Role
 	params      []vector.Type
 	declared    *[]vector.Type // Types from which Prepare has inferred params, if it has.
 }
@@ -77,7 +79,10 @@ func (c *Conn) compilePointRead(env *bind.Env, bound *bind.Bound, columns []vect
 	if err != nil {
 		return nil
 	}
-	return &pointRead{reader: reader, context: &own, columns: columns, definitions: env.Catalog.Txn.Version(), settings: c.settings, params: params}
+	return &pointRead{
+		reader: reader, context: &own, columns: columns,
+		definitions: env.Catalog.Txn.Version(), settings: c.settings, user: env.Catalog.User, params: params,
+	}
 }
 
 // keepPointRead caches a query that was a point read for one set of values, if it is one for all.
@@ -98,6 +103,10 @@ func (c *Conn) keepPointRead(ctx context.Context, syntax *ast.Query, types []vec
 func (c *Conn) keptPointRead(syntax ast.Statement) *pointRead {
 	read := c.pointReads[syntax]
 	if read == nil || read.settings != c.settings || read.definitions != c.txn.snapshot(c.engine).Version() {
+		return nil
+	}
+	// A snapshot that outlasts a statement does not show a later ALTER or DROP USER.
+	if c.login.OID != catalog.AdminOID && (c.txn.isExplicit || c.txn.hasWrites()) && c.catalog().User != read.user {
 		return nil
 	}
 	return read

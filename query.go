@@ -174,7 +174,7 @@ type patience struct {
 func (q *query) next(ctx context.Context, p patience, notice func(*Error)) (*vector.Batch, error) {
 	for {
 		batch, timer, isIdle, err := q.poll(ctx, p.waits)
-		q.rejects.report(notice)
+		q.reportRejected(notice)
 		switch {
 		case batch != nil || err != nil:
 			return batch, err

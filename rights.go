@@ -12,11 +12,14 @@ import (
 type rights struct {
 	user  atomic.Uint32 // The OID of its user, or of its view's owner.
 	needs []catalog.Need
+	// hidesRejected says that its reader may not see the rows that it sets aside.
+	hidesRejected bool
 }
 
 func (q *query) restOn(env *bind.Env) {
 	q.rights.user.Store(uint32(env.Catalog.User.OID))
 	q.rights.needs = *env.Needs
+	q.rights.hidesRejected = !maySee(env.Catalog.User, q.witness())
 }
 
 func (q *query) user() catalog.OID { return catalog.OID(q.rights.user.Load()) }
@@ -29,6 +32,16 @@ func (q *query) witness() catalog.OID {
 		return catalog.AdminOID
 	}
 	return q.user()
+}
+
+// reportRejected tells the query's reader of the rows set aside since the last time.
+func (q *query) reportRejected(notice func(*Error)) {
+	q.rejects.report(func(n *Error) {
+		if q.rights.hidesRejected {
+			n.Detail, n.Where = "", ""
+		}
+		notice(n)
+	})
 }
 
 func maySee(reader catalog.Role, whose catalog.OID) bool {

@@ -135,7 +135,7 @@ func (c *Catalog) Resolve(name ast.Name) (*Relation, error) {
 	}
 	var visible []string
 	for _, relation := range append(c.Relations(), c.System...) {
-		if slices.Contains(c.schemasFor(name), relation.Schema) {
+		if c.IsVisible(relation) && slices.Contains(c.schemasFor(name), relation.Schema) {
 			visible = append(visible, relation.Name)
 		}
 	}

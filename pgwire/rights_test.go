@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 )
 
 func TestWithoutPasswordANameIsItsUserOrAnAdmin(t *testing.T) {
@@ -92,6 +93,71 @@ func TestAnErrorShowsNoRowThatCannotBeRead(t *testing.T) {
 	conn := f.connect("CREATE USER ann", "CREATE TABLE t (a int NOT NULL, b text)", "INSERT INTO t VALUES (1, 'hush')", "GRANT UPDATE ON t TO ann", "SET ROLE ann")
 	_, err := conn.Exec(f.ctx, "UPDATE t SET a = NULL")
 	if shown := fmt.Sprintf("%#v", err); codeOf(err) != "23502" || strings.Contains(shown, "hush") {
+		t.Errorf("got %s", shown)
+	}
+}
+
+func TestAKeptPointReadFollowsItsUserWithinATransaction(t *testing.T) {
+	g := startGuarded(t, listen())
+	admin := g.as("flowsql:sesame", "CREATE TABLE t (k int PRIMARY KEY)", "INSERT INTO t VALUES (1)", "CREATE USER plain")
+	for user, change := range map[string][2]string{
+		"ann": {"SUPERUSER", "ALTER USER ann NOSUPERUSER"},
+		"bob": {"IN ROLE pg_read_all_data", "REVOKE pg_read_all_data FROM bob"},
+		"cat": {"SUPERUSER", "DROP USER cat"},
+	} {
+		g.exec(admin, "CREATE USER "+user+" PASSWORD 'x' "+change[0])
+		const literal, parameter = "SELECT k FROM public.t WHERE k = 1", "SELECT k FROM public.t WHERE k = $1"
+		simple, extended := g.as(user+":x", "BEGIN", literal, literal), g.as(user+":x", "BEGIN")
+		must(extended.Exec(g.ctx, parameter, 1))
+		g.exec(admin, change[1])
+		g.expectDenied(simple, literal)
+		g.expectDenied(extended, parameter, 1)
+	}
+	g.exec(admin, "SELECT k FROM t WHERE k = 1", "SET ROLE plain")
+	g.expectDenied(admin, "SELECT k FROM t WHERE k = 1")
+}
+
+func TestANoticeShowsNoRowBehindAView(t *testing.T) {
+	f := start(t)
+	config := must(pgx.ParseConfig(f.url()))
+	var shown string
+	config.OnNotice = func(_ *pgconn.PgConn, notice *pgconn.Notice) { shown += notice.Message + notice.Detail + notice.Where }
+	conn := must(pgx.ConnectConfig(f.ctx, config))
+	defer conn.Close(f.ctx)
+	f.exec(conn, "CREATE USER ann", "CREATE STREAM hush (ts timestamp, WATERMARK FOR ts AS ts)",
+		"CREATE VIEW v AS SELECT count(*) FROM TUMBLE(hush, ts, INTERVAL '1 minute') GROUP BY window_start, window_end", "GRANT SELECT ON v TO ann")
+	for role, maySee := range map[string]bool{"flowsql": true, "ann": false} {
+		f.exec(conn, "SET ROLE "+role, "DECLARE c CURSOR FOR TABLE v EMIT CHANGES", "RESET ROLE", "FETCH ALL FROM c")
+		shown = ""
+		f.exec(conn, "INSERT INTO hush VALUES ('2024-01-01')", "INSERT INTO hush VALUES ('1999-01-01')", "FETCH ALL FROM c", "CLOSE c")
+		if !strings.Contains(shown, "left out") || strings.Contains(shown, "1999") != maySee || strings.Contains(shown, "hush") != maySee {
+			t.Errorf("%s is told: %s", role, shown)
+		}
+	}
+}
+
+func TestAURLsPasswordIsNotShown(t *testing.T) {
+	f := start(t)
+	conn, other := f.connect(createTable), f.connect()
+	for _, statement := range []string{
+		"SELECT * FROM 's3://me:hush@host/a.csv'", "INSERT INTO t SELECT * FROM 's3://me:a/hush@host/a.csv'",
+		"COPY t TO 's3://me:hush@host/a.gz'", "COPY t FROM 's3://me:hush@host/a.gz'",
+		"CREATE TABLE u (a int) WITH (connector = 'kafka://me:hush@host')",
+	} {
+		if _, err := conn.Exec(f.ctx, statement); err == nil || strings.Contains(fmt.Sprintf("%#v", err), "hush") {
+			t.Errorf("%s: got %v", statement, err)
+		}
+		if f.count(other, "pg_stat_activity WHERE pid <> pg_backend_pid() AND query LIKE '%********%' AND query NOT LIKE '%hush%'") != 1 {
+			t.Errorf("%s is not masked", statement)
+		}
+	}
+}
+
+func TestAHintNamesNoTemporaryRelationOfAnother(t *testing.T) {
+	f := start(t)
+	owner := f.connect("CREATE USER ann IN ROLE pg_read_all_data", "CREATE TEMPORARY TABLE hush (a int)")
+	_, err := f.connect("SET ROLE ann").Exec(f.ctx, fmt.Sprintf("TABLE pg_temp_%d.hus", owner.PgConn().PID()))
+	if shown := fmt.Sprintf("%#v", err); codeOf(err) != "42P01" || strings.Contains(shown, "hush") {
 		t.Errorf("got %s", shown)
 	}
 }
