@@ -123,7 +123,7 @@ func TestANoticeShowsNoRowBehindAView(t *testing.T) {
 	var shown string
 	config.OnNotice = func(_ *pgconn.PgConn, notice *pgconn.Notice) { shown += notice.Message + notice.Detail + notice.Where }
 	conn := must(pgx.ConnectConfig(f.ctx, config))
-	defer conn.Close(f.ctx)
+	defer func() { _ = conn.Close(f.ctx) }()
 	f.exec(conn, "CREATE USER ann", "CREATE STREAM hush (ts timestamp, WATERMARK FOR ts AS ts)",
 		"CREATE VIEW v AS SELECT count(*) FROM TUMBLE(hush, ts, INTERVAL '1 minute') GROUP BY window_start, window_end", "GRANT SELECT ON v TO ann")
 	for role, maySee := range map[string]bool{"flowsql": true, "ann": false} {
