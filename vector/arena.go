@@ -33,6 +33,7 @@ func (a *Arena) Reserve(size int) {
 	}
 	former := a.current
 	a.room = make([]byte, max(size, firstChunkSize, min(2*last, lastChunkSize)))
+	mapPages(a.room)
 	if n := len(a.vacant); n > 0 {
 		a.current, a.vacant = a.vacant[n-1], a.vacant[:n-1]
 		a.replace(a.current, a.room)

@@ -225,6 +225,7 @@ func (b *Builder) extend(n int) {
 	size := b.rows * b.width
 	if size > cap(b.data) {
 		grown := allocate(max(size, 2*cap(b.data), 32))
+		mapPages(grown[:len(b.data)])
 		copy(grown, b.data)
 		b.data = grown
 	}

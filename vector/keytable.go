@@ -157,6 +157,7 @@ func (t *KeyTable) reserve(n int) {
 	}
 	t.salts = slices.Grow(t.salts, max(size/2-len(t.salts), 0))
 	slots, mask := make([]uint64, size), uint32(size-1)
+	mapPages(reinterpret[byte](slots))
 	for _, slot := range t.slots {
 		if slot != 0 {
 			at := uint32(slot>>32) & mask
