@@ -1,14 +1,12 @@
 package pgwire
 
 import (
-	"context"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
-	"errors"
 	"io"
 	"net"
 	"os"
@@ -42,17 +40,7 @@ func startGuarded(t *testing.T, listener net.Listener) *guarded {
 	}
 	options := Options{TLS: &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: key}}}}
 	engine := must(flowsql.Open(flowsql.Options{Password: "sesame"}))
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	f := &fixture{T: t, ctx: ctx, server: NewServer(engine, options), address: listener.Addr().String()}
-	served := make(chan error)
-	go func() { served <- f.server.Serve(listener) }()
-	t.Cleanup(func() {
-		defer cancel()
-		if err := errors.Join(f.server.Close(), <-served, engine.Close()); err != nil {
-			t.Error(err)
-		}
-	})
-	return &guarded{f, certFile}
+	return &guarded{startOn(t, engine, options, listener), certFile}
 }
 
 func (g *guarded) urlOf(login string) string {

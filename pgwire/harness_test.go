@@ -42,7 +42,11 @@ func start(t *testing.T) *fixture { return startWith(t, Options{}, listen()) }
 func listen() net.Listener { return must(net.Listen("tcp", "127.0.0.1:0")) }
 
 func startWith(t *testing.T, options Options, listener net.Listener) *fixture {
-	engine := must(flowsql.Open(flowsql.Options{}))
+	return startOn(t, must(flowsql.Open(flowsql.Options{})), options, listener)
+}
+
+// startOn closes the engine when the test ends.
+func startOn(t *testing.T, engine *flowsql.Engine, options Options, listener net.Listener) *fixture {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	f := &fixture{T: t, ctx: ctx, server: NewServer(engine, options), address: listener.Addr().String()}
 	served := make(chan error)

@@ -121,6 +121,16 @@ func QuoteName(name string) string {
 	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
 }
 
+// FoldName returns what a name without quotes stands for. Only its ASCII letters turn to lower case.
+func FoldName(name string) string {
+	return strings.Map(func(r rune) rune {
+		if 'A' <= r && r <= 'Z' {
+			return r - 'A' + 'a'
+		}
+		return r
+	}, name)
+}
+
 // QuoteString returns text as a literal.
 func QuoteString(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
 

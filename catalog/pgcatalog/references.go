@@ -5,8 +5,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/flowsql/flowsql/catalog"
 	"github.com/flowsql/flowsql/internal/sqlerr"
@@ -94,18 +92,11 @@ func splitName(text string) (name ast.Name, err error) {
 		case count > 3:
 			return name, sqlerr.New(sqlerr.SyntaxError, "improper relation name (too many dotted names)")
 		}
-		part := strings.ReplaceAll(match[1], `""`, `"`) + strings.Map(foldASCII, match[2])
+		part := strings.ReplaceAll(match[1], `""`, `"`) + sql.FoldName(match[2])
 		if name, text = (ast.Name{Catalog: name.Schema, Schema: name.Name, Name: part}), text[len(match[0]):]; match[3] == "" {
 			return name, nil
 		}
 	}
-}
-
-func foldASCII(r rune) rune {
-	if r < utf8.RuneSelf {
-		return unicode.ToLower(r)
-	}
-	return r
 }
 
 func resolveType(text string) (int64, error) {

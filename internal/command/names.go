@@ -113,7 +113,7 @@ func splitName(text string) (parts []string) {
 		var part string
 		if text = strings.TrimLeft(text, spaces); !strings.HasPrefix(text, `"`) {
 			end := strings.IndexAny(text+".", "."+spaces)
-			part, text = strings.Map(foldASCII, text[:end]), text[end:]
+			part, text = sql.FoldName(text[:end]), text[end:]
 		}
 		for n := 0; strings.HasPrefix(text, `"`); n++ {
 			quoted, rest, isClosed := strings.Cut(text[1:], `"`)
@@ -128,13 +128,6 @@ func splitName(text string) (parts []string) {
 		parts = append(parts, clip(part, maxNameLength))
 	}
 	return parts
-}
-
-func foldASCII(r rune) rune {
-	if 'A' <= r && r <= 'Z' {
-		return r - 'A' + 'a'
-	}
-	return r
 }
 
 func columnOf(r *catalog.Relation, name string) (int, error) {

@@ -3,6 +3,8 @@ package settings
 import (
 	"regexp"
 	"strings"
+
+	"github.com/flowsql/flowsql/sql"
 )
 
 var (
@@ -29,15 +31,8 @@ func splitNames(text string) (names []string, ok bool) {
 			return nil, false
 		}
 		quoted, bare, comma := item[1], item[2], item[3]
-		names = append(names, strings.ReplaceAll(quoted, `""`, `"`)+strings.Map(foldASCII, bare))
+		names = append(names, strings.ReplaceAll(quoted, `""`, `"`)+sql.FoldName(bare))
 		text, more = text[len(item[0]):], comma != ""
 	}
 	return names, true
-}
-
-func foldASCII(r rune) rune {
-	if 'A' <= r && r <= 'Z' {
-		return r + 'a' - 'A'
-	}
-	return r
 }
