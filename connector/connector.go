@@ -1,4 +1,4 @@
-// Package connector is what a source of rows implements. Its sub-packages hold the
+// Package connector is what a source or a sink of rows implements. Its sub-packages hold the
 // systems (file) and the formats that FlowSQL ships with.
 //
 // A source is a set of splits. One goroutine asks a split for morsels, which is cheap and
@@ -31,6 +31,8 @@ type Scan struct {
 	Bounds []Bound
 	// SkipErrors sets rows that cannot be decoded aside, in place of failing.
 	SkipErrors bool
+	// Offsets, by the name of a split, has the Chunk.Offset from which that split goes on.
+	Offsets map[string][]byte
 }
 
 // Bound says that a column's value compares so with a constant of the column's type.
@@ -40,7 +42,7 @@ type Bound struct {
 	Value    *vector.Vector
 }
 
-// Split is a partition: rows in a fixed order, with a watermark of their own.
+// Split is a partition: rows in an order that every read repeats, with a watermark of their own.
 type Split interface {
 	// Name tells the split from its siblings, as a file's path does.
 	Name() string
@@ -62,6 +64,9 @@ type Chunk struct {
 	// Watermark, if HasWatermark is set, is a watermark that the split itself gives after these rows.
 	Watermark    int64
 	HasWatermark bool
+	// Offset, unless it is nil, is where the split is after these rows. A query that is restored passes
+	// the last that it reached to Open, and skips the rows that it had taken beyond that.
+	Offset []byte
 }
 
 // Decode makes rows that are already in memory a Morsel.

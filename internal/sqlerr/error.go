@@ -106,9 +106,12 @@ func Is(err error, code Code) bool {
 }
 
 // Recover turns a panic into an error, so that a bug costs one statement and
-// not the process. Call it as defer sqlerr.Recover(&err).
+// not the process. A panic with an *Error that is no bug, such as a failed read, gives that. Call it as defer sqlerr.Recover(&err).
 func Recover(err *error) {
-	if cause := recover(); cause != nil {
+	cause := recover()
+	if e, ok := cause.(*Error); ok && e.Code != InternalError {
+		*err = e
+	} else if cause != nil {
 		*err = Bug("%v", cause).WithDetail("%s", debug.Stack())
 	}
 }
