@@ -47,6 +47,8 @@ type Spec struct {
 	// ArrivalColumn, if HasArrivalColumn is set, is the timestamp column of a stream that InsertStamped fills.
 	ArrivalColumn    int
 	HasArrivalColumn bool
+	// Outbox marks a stream that Commit.Append fills and Store.Trim empties.
+	Outbox bool
 }
 
 // Duplicate is the error for a row that breaks a unique key.
