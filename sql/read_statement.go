@@ -92,6 +92,10 @@ func commandRule(word string) func(*reader) ast.Statement {
 		return (*reader).unlisten
 	case "advance":
 		return (*reader).advance
+	case "checkpoint":
+		return func(*reader) ast.Statement { return &ast.Checkpoint{} }
+	case "backup":
+		return func(*reader) ast.Statement { return &ast.Backup{} }
 	}
 	return nil
 }
@@ -100,7 +104,7 @@ func commandRule(word string) func(*reader) ast.Statement {
 // Where one phrase starts another, the longer comes first.
 var (
 	otherCommands = []string{
-		"call", "checkpoint", "cluster", "do", "import foreign schema", "listen", "load", "lock",
+		"call", "cluster", "do", "import foreign schema", "listen", "load", "lock",
 		"merge", "notify", "reassign owned", "reindex", "security label",
 	}
 	otherObjects = []string{

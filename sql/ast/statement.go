@@ -265,3 +265,9 @@ type AdvanceClock struct {
 	Source
 	To Expr
 }
+
+// Checkpoint is CHECKPOINT.
+type Checkpoint struct{ Source }
+
+// Backup is BACKUP.
+type Backup struct{ Source }
