@@ -47,6 +47,8 @@ type Catalog struct {
 	TemporarySchema string
 	// System are the relations of the system schemas.
 	System []*Relation
+	// OnAdvance, unless it is nil, is told after each change to a counter's state, from any goroutine.
+	OnAdvance func(*Counter)
 }
 
 // A name cannot contain NUL, so keys are unambiguous.

@@ -28,6 +28,7 @@ const (
 	MaterializedView Kind = "materialized view"
 	Index            Kind = "index"
 	Sequence         Kind = "sequence"
+	Sink             Kind = "sink"
 )
 
 // Relation is one version of a relation's definition. It is immutable: to change it, Put a Clone.
@@ -42,10 +43,16 @@ type Relation struct {
 	LastDropped  int // The greatest Number of a column that is gone.
 
 	// Rows are in Storage, or come from Source, or are computed by Query.
-	// A materialized view has both a Storage and a Query.
-	Storage storage.TableID
-	Source  connector.Source
-	Query   *Query
+	// A materialized view has both a Storage and a Query. So has a sink, whose Storage is its outbox.
+	Storage    storage.TableID
+	Source     connector.Source
+	Query      *Query
+	IsInferred bool // Source found the columns itself.
+	Reader     Role // Whom a Personal Source serves, in a relation that For has made.
+
+	// Sink takes a sink's rows, which Output describes.
+	Sink   connector.Sink
+	Output connector.Output
 
 	Keys   []Key // In the order of the storage's unique keys.
 	Checks []Check
@@ -65,6 +72,18 @@ type Relation struct {
 // Personal is a Source whose rows depend on who reads it.
 type Personal interface {
 	For(reader Role) connector.Source
+}
+
+// For returns the relation with only the rows that are a reader's business.
+func (r *Relation) For(reader Role) *Relation {
+	source, isPersonal := r.Source.(Personal)
+	if !isPersonal {
+		return r
+	}
+	reader.Verifier = "" // Plans are stored and shipped.
+	r = r.Clone()
+	r.Source, r.Reader = source.For(reader), reader
+	return r
 }
 
 // Column is a column of a relation.
@@ -113,6 +132,15 @@ type Policy struct {
 	IdleTimeout int64
 	MaxFuture   int64
 	StateTTL    int64
+}
+
+// ConnectorOptions returns the options that are not the Policy's.
+func (r *Relation) ConnectorOptions() map[string]string {
+	options := maps.Clone(r.Options)
+	for _, name := range []string{"on_error", "retention", "idle_timeout", "max_future", "state_ttl"} {
+		delete(options, name)
+	}
+	return options
 }
 
 // Query is a view's body, with what its names meant when the view was made.

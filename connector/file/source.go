@@ -30,8 +30,13 @@ type source struct {
 // NewSource returns the table made of the files that the option "path" names, a split for each.
 // With nil columns it infers them. Each read matches the path anew.
 func NewSource(access Access, options map[string]string, columns []vector.Field) (connector.Source, error) {
+	return RestoreSource(access, options, columns, columns == nil)
+}
+
+// RestoreSource is NewSource for columns that may have been inferred before, which it keeps whatever the files now hold.
+func RestoreSource(access Access, options map[string]string, columns []vector.Field, inferred bool) (connector.Source, error) {
 	given := codec.NewOptions(options)
-	s := &source{access: access, pattern: given.String("path", ""), columns: columns, inferred: columns == nil}
+	s := &source{access: access, pattern: given.String("path", ""), columns: columns, inferred: inferred}
 	given.Choice("connector", "file")
 	if given.Bool("follow", false) {
 		return nil, sqlerr.Unsupported("following a file as it grows")
@@ -47,7 +52,7 @@ func NewSource(access Access, options map[string]string, columns []vector.Field)
 	if s.reader, err = format.NewFileReader(paths[0], given); err != nil {
 		return nil, err
 	}
-	if s.inferred {
+	if columns == nil {
 		err = s.sample(paths, func(inputs []codec.Input) (err error) {
 			s.columns, err = s.reader.Infer(inputs)
 			return err

@@ -56,7 +56,7 @@ func (s *Session) addColumnLike(table *catalog.Relation, model catalog.Column, l
 		return s.setDefault(table, column, model.Default)
 	case like.Identity && isIdentity(&model):
 		column.Identity = model.Identity
-		return s.addSequence(table, column, restarted(s.Catalog.ByOID(model.Sequence).Counter))
+		return s.addSequence(table, column, s.Catalog.ByOID(model.Sequence).Counter.Restarted())
 	}
 	return nil
 }

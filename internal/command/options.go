@@ -59,9 +59,9 @@ func setOptions(r *catalog.Relation, options []ast.Option) (rest map[string]stri
 	if r.Options, err = optionMap(options); err != nil {
 		return nil, err
 	}
-	r.Policy, rest = catalog.Policy{}, maps.Clone(r.Options)
+	r.Policy = catalog.Policy{}
 	for _, option := range policyOptions {
-		value, given := rest[option.name]
+		value, given := r.Options[option.name]
 		switch {
 		case !given:
 		case !option.suits(r):
@@ -74,9 +74,8 @@ func setOptions(r *catalog.Relation, options []ast.Option) (rest map[string]stri
 		if err != nil {
 			return nil, err
 		}
-		delete(rest, option.name)
 	}
-	return rest, nil
+	return r.ConnectorOptions(), nil
 }
 
 // skipsErrors reads on_error, also as PostgreSQL's COPY spells its values.

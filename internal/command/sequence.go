@@ -2,6 +2,7 @@ package command
 
 import (
 	"cmp"
+	"crypto/rand"
 	"math"
 	"slices"
 	"sync"
@@ -48,7 +49,11 @@ func (s *Sequences) Function(cat *catalog.Catalog) func(operation, name string, 
 				return 0, err
 			}
 		}
-		return s.run(operation, sequence, value, isCalled)
+		value, err = s.run(operation, sequence, value, isCalled)
+		if err == nil && operation != "currval" && cat.OnAdvance != nil {
+			cat.OnAdvance(sequence.Counter)
+		}
+		return value, err
 	}
 }
 
@@ -164,7 +169,7 @@ func newCounter(t vector.Type, options ast.SequenceOptions, what string) (*catal
 		return invalid("%s must be smallint, integer, or bigint", what)
 	}
 	given := func(option *int64, otherwise int64) int64 { return *cmp.Or(option, &otherwise) }
-	c := &catalog.Counter{Increment: given(options.Increment, 1), Cycle: options.Cycle}
+	c := &catalog.Counter{ID: rand.Text(), Increment: given(options.Increment, 1), Cycle: options.Cycle}
 	if c.Increment > 0 {
 		c.Min, c.Max = given(options.Min, 1), given(options.Max, greatest)
 		c.Start = given(options.Start, c.Min)
@@ -187,11 +192,6 @@ func newCounter(t vector.Type, options ast.SequenceOptions, what string) (*catal
 		return invalid("START value (%d) cannot be greater than MAXVALUE (%d)", c.Start, c.Max)
 	}
 	return c, nil
-}
-
-// restarted returns a counter like c that has handed out nothing.
-func restarted(c *catalog.Counter) *catalog.Counter {
-	return &catalog.Counter{Start: c.Start, Increment: c.Increment, Min: c.Min, Max: c.Max, Cycle: c.Cycle}
 }
 
 // addSequence gives a serial or identity column a sequence of its own.

@@ -6,10 +6,9 @@ import (
 	"strings"
 
 	"github.com/flowsql/flowsql/catalog"
-	"github.com/flowsql/flowsql/connector/file"
+	"github.com/flowsql/flowsql/connector/registry"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/planner/bind"
-	"github.com/flowsql/flowsql/sql"
 	"github.com/flowsql/flowsql/sql/ast"
 	"github.com/flowsql/flowsql/storage"
 	"github.com/flowsql/flowsql/vector"
@@ -100,9 +99,6 @@ func (s *Session) createExternal(table *catalog.Relation, c *ast.CreateTable, op
 	if err := catalog.CheckFiles(s.Catalog.User); err != nil {
 		return err
 	}
-	if connector, given := options["connector"]; given && !strings.EqualFold(connector, "file") {
-		return sqlerr.Unsupported("the connector %q", sql.RedactOption("connector", connector)).WithHint("The only connector is 'file'.")
-	}
 	if c.Query != nil {
 		return sqlerr.Unsupported("creating an external %s from a query", table.Kind).WithHint("To write a file, use COPY (query) TO.")
 	}
@@ -119,10 +115,10 @@ func (s *Session) createExternal(table *catalog.Relation, c *ast.CreateTable, op
 	if len(table.Columns) > 0 {
 		declared = table.Fields()
 	}
-	if table.Source, err = file.NewSource(s.Files, options, declared); err != nil {
+	if table.Source, err = registry.NewSource(s.Files, options, declared); err != nil {
 		return err
 	}
-	table.Columns = catalog.ColumnsOf(table.Source.Columns())
+	table.Columns, table.IsInferred = catalog.ColumnsOf(table.Source.Columns()), declared == nil
 	if err := s.setWatermark(table, c.Watermark); err != nil {
 		return err
 	}

@@ -31,7 +31,7 @@ func (s *Session) truncate(c *ast.Truncate) error {
 					return err
 				}
 				sequence = sequence.Clone()
-				sequence.Counter = restarted(sequence.Counter)
+				sequence.Counter = sequence.Counter.Restarted()
 				s.Catalog.Put(sequence)
 			}
 		}

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/flowsql/flowsql/catalog"
-	"github.com/flowsql/flowsql/connector/file"
+	"github.com/flowsql/flowsql/connector/registry"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/planner/plan"
 	"github.com/flowsql/flowsql/sql/ast"
@@ -206,9 +206,12 @@ func (b *binder) viewRows(view *catalog.Relation, at ast.Node) *relation {
 
 func (b *binder) fileRelation(ref *ast.File) *relation {
 	b.need(0, ref)
-	files, err := file.NewSource(b.Files, map[string]string{"path": ref.Path}, nil)
+	options := map[string]string{"path": ref.Path}
+	files, err := registry.NewSource(b.Files, options, nil)
 	check(ref, err)
-	return b.scan(&catalog.Relation{Name: ref.Path, Kind: catalog.Table, Columns: catalog.ColumnsOf(files.Columns()), Source: files})
+	return b.scan(&catalog.Relation{
+		Name: ref.Path, Kind: catalog.Table, Columns: catalog.ColumnsOf(files.Columns()), Options: options, Source: files, IsInferred: true,
+	})
 }
 
 // tableFunction binds functions in FROM. They advance in step, and may read the items to their left.

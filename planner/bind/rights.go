@@ -30,9 +30,8 @@ func forOwnerOf(view *catalog.Query, env *Env) *Env {
 
 // personal returns a relation with only the rows that are the reader's business.
 func (b *binder) personal(r *catalog.Relation) *catalog.Relation {
-	if source, ok := r.Source.(catalog.Personal); ok {
-		r = r.Clone()
-		r.Source = source.For(b.Catalog.ReaderThrough(b.through, b.Catalog.User))
+	if _, ok := r.Source.(catalog.Personal); ok {
+		return r.For(b.Catalog.ReaderThrough(b.through, b.Catalog.User))
 	}
 	return r
 }

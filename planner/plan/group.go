@@ -130,7 +130,7 @@ func (g *GroupByKey) NewAccumulators(ctx *function.Context, retracts bool) []fun
 		}
 		var sharers []int
 		for j, other := range g.Aggregates {
-			if accumulators[j] == nil && a.needsOnlyValues() && other.needsOnlyValues() && slices.EqualFunc(a.Args, other.Args, (*expr.Expr).Equal) {
+			if accumulators[j] == nil && a.NeedsOnlyValues() && other.NeedsOnlyValues() && slices.EqualFunc(a.Args, other.Args, (*expr.Expr).Equal) {
 				sharers = append(sharers, j)
 			}
 		}
@@ -148,7 +148,8 @@ func (g *GroupByKey) NewAccumulators(ctx *function.Context, retracts bool) []fun
 	return accumulators
 }
 
-func (a *Aggregate) needsOnlyValues() bool {
+// NeedsOnlyValues reports whether the result depends only on the set of values, and not on their order.
+func (a *Aggregate) NeedsOnlyValues() bool {
 	return a.Distinct && len(a.OrderBy) == 0 && !a.Resolve().OrderMatters
 }
 
