@@ -119,6 +119,9 @@ func (c *Conn) analyze(ctx context.Context, syntax *ast.Query, params *bind.Para
 		if stats.PeakBytes > 0 {
 			text += fmt.Sprintf(", state: %d kB", (stats.PeakBytes+1023)>>10)
 		}
+		if stats.SpilledBytes > 0 {
+			text += fmt.Sprintf(", spilled: %d kB", (stats.SpilledBytes+1023)>>10)
+		}
 		if w := stats.Watermark; w != window.MinTime && w != window.MaxTime {
 			text += ", watermark: " + string(pgtext.NewFormatter(vector.Scalar(vector.TimestampTZ.Type(), w), c.Zone())(nil, 0))
 		}

@@ -25,8 +25,8 @@ type windowCall struct {
 	filter, rangeKey, rangeStart, rangeEnd int
 }
 
-func (f *Flow) newAnalytic(op *plan.Analytic, node *plan.Node) operator {
-	input := node.Input()
+func (f *Flow) newAnalytic(op *plan.Analytic, v *vertex) operator {
+	node, input := v.node, v.node.Input()
 	w := &windowCalls{ctx: f.Context, op: op}
 	w.keys, w.orders = sortColumns(input, op.Keys)
 	for _, call := range op.Calls {
@@ -37,6 +37,9 @@ func (f *Flow) newAnalytic(op *plan.Analytic, node *plan.Node) operator {
 	}
 	if node.Retracts || op.InTimeOrder {
 		return f.newLiveAnalytic(w, node)
+	}
+	if !f.isContinuous {
+		return &spillingAnalytic{sortedPartitions: f.newSortedPartitions(v, positions(input, op.Partition), op.Keys), calls: w}
 	}
 	return &analyticAtEnd{windowCalls: w, rows: vector.NewBatchBuilder(typesOf(input)), partition: positions(input, op.Partition)}
 }

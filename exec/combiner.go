@@ -13,6 +13,7 @@ import (
 type combiner struct {
 	*groups
 	batchSize int
+	mostBytes int
 	rows      int // Added since the last flush.
 	rest      int // Batches that it has yet to decline.
 	lastRest  int
@@ -24,7 +25,7 @@ func (f *Flow) newCombiner(op *plan.GroupByKey, input *plan.Node) *combiner {
 		op = new(*op)
 		op.Keys = append(slices.Clip(op.Keys), count.AsColumn().Keep())
 	}
-	return &combiner{groups: newGroups(f.Context, op, input), batchSize: f.BatchSize, spread: op.Spread}
+	return &combiner{groups: newGroups(f.Context, op, input), batchSize: f.BatchSize, mostBytes: f.share(stepShare) / f.Pool.threads, spread: op.Spread}
 }
 
 // uncombined returns a declined batch as the GroupByKey takes it.
@@ -83,8 +84,10 @@ func (c *combiner) add(batch *vector.Batch) error {
 	return c.groups.add(parcel{Batch: batch})
 }
 
-// isFull reports whether the groups have outgrown the cache.
-func (c *combiner) isFull() bool { return c.table.Len() >= 16*c.batchSize }
+// isFull reports whether the groups have outgrown the cache, or their part of the memory limit.
+func (c *combiner) isFull() bool {
+	return c.table.Len() >= 16*c.batchSize || c.table.Size() > c.mostBytes
+}
 
 // flush returns the partials, and forgets them.
 func (c *combiner) flush() []*vector.Batch {
@@ -96,24 +99,15 @@ func (c *combiner) flush() []*vector.Batch {
 	c.lastRest = c.rest
 	var partials []*vector.Batch
 	for ids := range slices.Chunk(all, c.batchSize) {
-		batch := c.table.Keys().Take(ids)
-		var counts *vector.Vector
-		if last := len(batch.Columns) - 1; c.spread.Count != nil {
-			counts, batch.Columns = batch.Columns[last], batch.Columns[:last]
-		}
-		for _, a := range c.accumulators {
-			state := a.State(ids)
-			fields := make([]vector.Field, len(state))
-			for i, column := range state {
-				fields[i].Type = column.Type()
-			}
-			batch.Columns = append(batch.Columns, vector.OfRecords(vector.RecordOf(fields), len(ids), state, nil))
-		}
-		if counts == nil {
+		batch := c.partials(ids)
+		if c.spread.Count == nil {
 			partials = append(partials, batch)
-		} else {
-			partials = slices.AppendSeq(partials, c.repeated(batch, counts, c.spread.Keys))
+			continue
 		}
+		last := len(c.keyColumns) - 1
+		counts := batch.Columns[last]
+		batch.Columns = slices.Delete(batch.Columns, last, last+1)
+		partials = slices.AppendSeq(partials, c.repeated(batch, counts, c.spread.Keys))
 	}
 	if c.reset(all); !c.op.IsScalar() {
 		c.table = vector.NewKeyTable(c.table.Keys().Types())

@@ -32,7 +32,9 @@ type Env struct {
 	BatchSize int
 	// Context is the flow's own. Its Now is the time at the start, and then follows the flow's clock.
 	Context     *function.Context
-	MemoryLimit int64 // Zero is no limit.
+	MemoryLimit int64 // The bytes that the query's state may take. Zero is no limit.
+	// SpillDir is where a batch query keeps the state that does not fit. Empty is the system's temporary directory.
+	SpillDir string
 	// SkipsHistory leaves out the rows that stored streams hold at the start.
 	SkipsHistory bool
 	// SkipsErrors sets aside a row on which an expression fails.
@@ -43,6 +45,10 @@ type Env struct {
 	MeasuresPeaks bool
 	// Reject is told of rows that are left out, by any worker.
 	Reject func(Rejected)
+
+	// The rounds of a Recursive inherit these from their query.
+	isContinuous bool
+	heldOutside  int64 // Bytes of state in the flows around this one.
 }
 
 // Rejected is some rows that were left out for one reason.
@@ -85,6 +91,7 @@ type Flow struct {
 	closers  []func()
 	result   []*vector.Batch
 	isTree   bool // No vertex has two consumers.
+	rowBytes int  // The widest that a batch query's rows have been.
 
 	commits      []storage.Committed // Fed, and not yet given to the sources.
 	clock        int64               // The latest time given. Context.Now follows it as timers and commits are dealt with.
@@ -103,6 +110,7 @@ func Start(root *plan.Node, env Env, txn *storage.Txn) (*Flow, error) {
 }
 
 func start(root *plan.Node, env Env, read *tables) (*Flow, error) {
+	env.isContinuous = env.isContinuous || root.Op.(*plan.Write).Continuous
 	f := &Flow{Env: env, tables: read, lanes: make([]*lane, env.Pool.threads), clock: env.Context.Now, isTree: true, isDue: true}
 	if _, err := f.add(root, map[*plan.Subplan]*vertex{}); err != nil {
 		f.Close()
@@ -122,6 +130,7 @@ func (f *Flow) Close() {
 	}
 	for _, v := range f.vertices {
 		v.shards, v.passes, v.wants, v.newTransform = nil, nil, nil, nil
+		v.disk.close()
 	}
 	clear(f.lanes)
 	f.commits, f.tables = nil, nil
@@ -298,22 +307,6 @@ func (f *Flow) checkCancelled() error {
 	default:
 		return nil
 	}
-}
-
-func (f *Flow) checkMemory() error {
-	if f.MemoryLimit == 0 && !f.MeasuresPeaks {
-		return nil
-	}
-	var total int64
-	for _, v := range f.vertices {
-		bytes := v.stateSize()
-		total, v.peakBytes = total+bytes, max(v.peakBytes, bytes)
-	}
-	if f.MemoryLimit > 0 && total > f.MemoryLimit {
-		return sqlerr.New(sqlerr.OutOfMemory, "the query's state has outgrown the memory limit of %d MB", f.MemoryLimit>>20).
-			WithHint("EXPLAIN shows what each operator keeps.")
-	}
-	return nil
 }
 
 func (f *Flow) reject(rejected Rejected) {

@@ -63,9 +63,9 @@ func (f *Flow) implement(v *vertex) error {
 	case *plan.Join:
 		return f.addJoin(v, op)
 	case *plan.TopN:
-		f.shardBy(v, func() operator { return f.newTopN(op, node) }, op.Partition)
+		f.shardBy(v, func() operator { return f.newTopNOperator(op, v) }, op.Partition)
 	case *plan.Analytic:
-		f.shardBy(v, func() operator { return f.newAnalytic(op, node) }, op.Partition)
+		f.shardBy(v, func() operator { return f.newAnalytic(op, v) }, op.Partition)
 	case *plan.Sessionize:
 		f.shardBy(v, func() operator { return newSessionize(op, node) }, op.Partition)
 	case *plan.ClockFilter:
@@ -73,7 +73,7 @@ func (f *Flow) implement(v *vertex) error {
 		v.setOperator(filter)
 		return err
 	case *plan.Sort:
-		v.setOperator(newSorter(op, node.Input()))
+		v.setOperator(f.newSort(op, v))
 	case *plan.Limit:
 		v.setOperator(&limiter{skip: op.Offset, left: op.Count})
 		if !node.Retracts && op.Count != plan.NoLimit {

@@ -22,16 +22,15 @@ func (f *Flow) addGroupByKey(v *vertex, op *plan.GroupByKey) {
 	// Without windows or triggers, a group needs no state but its aggregates.
 	isPlain := op.Strategy.Trigger.IsOnTime() && !op.IsWindowed() && !input.Retracts && !op.Holds && op.PaneTiming.ID == 0 && op.PaneIndex.ID == 0
 	f.shardBy(v, func() operator {
+		if isPlain && !f.isContinuous {
+			return f.newSpillingGroups(v, op)
+		}
 		if isPlain {
 			return &groupAtEnd{newGroups(f.Context, op, input)}
 		}
 		return f.newGroupByKey(op, v.node)
 	}, keys)
-	partialKeys := make([]int, len(keys))
-	for i := range partialKeys {
-		partialKeys[i] = i
-	}
-	if v.keys, v.usesHashes = append(v.keys, partialKeys), !op.IsScalar(); op.Lifted {
+	if v.keys, v.usesHashes = append(v.keys, firstColumns(len(keys))), !op.IsScalar(); op.Lifted {
 		v.newCombiner = func() *combiner { return f.newCombiner(op, input) }
 	}
 	f.watchesClock = f.watchesClock || op.Strategy.Trigger.Has(window.Period, window.Delay)
@@ -131,6 +130,20 @@ func (g *groups) results(ids []uint32) ([]*vector.Vector, error) {
 		}
 	}
 	return columns, nil
+}
+
+// partials returns groups as partialsPort takes them.
+func (g *groups) partials(ids []uint32) *vector.Batch {
+	batch := g.table.Keys().Take(ids)
+	for _, a := range g.accumulators {
+		state := a.State(ids)
+		fields := make([]vector.Field, len(state))
+		for i, column := range state {
+			fields[i].Type = column.Type()
+		}
+		batch.Columns = append(batch.Columns, vector.OfRecords(vector.RecordOf(fields), len(ids), state, nil))
+	}
+	return batch
 }
 
 func (g *groups) reset(ids []uint32) {

@@ -43,8 +43,7 @@ func (f *Flow) push(v *vertex, batches []*vector.Batch, again []parcel) error {
 	}
 	return f.runTasks(len(again)+len(batches), func(task int, l *lane) error {
 		if task < len(again) {
-			v.rowsIn.Add(-int64(again[task].Rows))
-			return l.deliver(edge{v, again[task].port}, again[task].Batch)
+			return l.transform(edge{v, again[task].port}, again[task].Batch)
 		}
 		return l.send(v, batches[task-len(again)])
 	}, func(worker, _ int) int { return worker })

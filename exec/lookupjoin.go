@@ -26,6 +26,9 @@ type lookupJoin struct {
 	starts, byKey []uint32
 	// isMatched is by row, or by key if there is no condition. It is nil unless that matters.
 	isMatched []atomic.Bool
+	// matchedBefore, where the rows are indexed in blocks, says which rows of each batch to be probed have had a match.
+	matchedBefore map[*vector.Batch][]bool
+	hasMoreBlocks bool
 }
 
 func newLookupJoin(shape *joinShape, indexed int) *lookupJoin {
@@ -38,13 +41,17 @@ func (f *Flow) addLookupJoin(v *vertex, shape *joinShape) {
 		indexed = 0
 	}
 	j := newLookupJoin(shape, indexed)
-	v.setOperator(j)
-	v.passes = func(port int) bool { return port != j.indexed && j.isBuilt }
-	v.wants = func(port int) bool { return port == j.indexed || j.isBuilt }
 	v.newTransform = func() (transform, error) {
 		condition, err := shape.compile(f.Context)
 		return (&prober{lookupJoin: j, condition: condition, flow: f}).probe, err
 	}
+	if !f.isContinuous {
+		f.addSpillingJoin(v, j)
+		return
+	}
+	v.setOperator(j)
+	v.passes = func(port int) bool { return port != j.indexed && j.isBuilt }
+	v.wants = func(port int) bool { return port == j.indexed || j.isBuilt }
 }
 
 func (j *lookupJoin) step(s *step) error {
@@ -59,14 +66,14 @@ func (j *lookupJoin) step(s *step) error {
 		if s.inputs[j.indexed].ended {
 			j.build()
 			s.again, j.early = j.early, nil
-			s.isDone = j.keys.len() == 0 && !j.keepsAlone(1-j.indexed, false) && !j.keepsAlone(j.indexed, false) && s.inputs[1-j.indexed].node.IsStatic()
+			s.isDone = j.givesNothing() && s.inputs[1-j.indexed].node.IsStatic()
 			// Which indexed rows have a match is known only when the early ones have been joined.
 			s.isBusy = j.isMatched != nil && s.ended && !s.isDone
 		}
 		return nil
 	}
 	if s.ended && j.isMatched != nil {
-		j.emitIndexed(s)
+		s.emit(j.indexedAlone(0, len(j.keyOf)))
 	}
 	return nil
 }
@@ -102,12 +109,18 @@ func (j *lookupJoin) build() {
 	}
 }
 
-// emitIndexed gives the indexed rows that the result has by themselves.
-func (j *lookupJoin) emitIndexed(s *step) {
+// givesNothing reports whether the index alone shows that the result is empty.
+func (j *lookupJoin) givesNothing() bool {
+	return j.keys.len() == 0 && !j.keepsAlone(0, false) && !j.keepsAlone(1, false)
+}
+
+// indexedAlone returns those of the indexed rows [from, to) that the result has by themselves.
+func (j *lookupJoin) indexedAlone(from, to int) *vector.Batch {
 	var rows []uint32
 	var matched []bool
 	keeps := [2]bool{j.keepsAlone(j.indexed, false), j.keepsAlone(j.indexed, true)}
-	for row, key := range j.keyOf {
+	for row := from; row < to; row++ {
+		key := j.keyOf[row]
 		at := key
 		if j.Condition != nil {
 			at = uint32(row)
@@ -116,7 +129,7 @@ func (j *lookupJoin) emitIndexed(s *step) {
 			rows, matched = append(rows, uint32(row)), append(matched, isMatched)
 		}
 	}
-	s.emit(j.alone(j.indexed, j.columns, rows, matched))
+	return j.alone(j.indexed, j.columns, rows, matched)
 }
 
 func (j *lookupJoin) size() int {
@@ -154,7 +167,11 @@ func (p *prober) probe(side int, in *vector.Batch, emit emitter) error {
 			return err
 		}
 	}
-	if !p.watches(side) {
+	before := p.matchedBefore[in]
+	for row := range before {
+		before[row] = before[row] || p.matched[row]
+	}
+	if copy(p.matched, before); !p.watches(side) || p.hasMoreBlocks {
 		return nil
 	}
 	rows, keeps := make([]uint32, 0, in.Rows), [2]bool{p.keepsAlone(side, false), p.keepsAlone(side, true)}

@@ -2,6 +2,7 @@ package exec
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/flowsql/flowsql/planner/plan"
 	"github.com/flowsql/flowsql/vector"
@@ -22,18 +23,25 @@ func (f *Flow) newParDo(op *plan.ParDo, input *plan.Node) (transform, error) {
 
 func (f *Flow) addExpand(v *vertex, op *plan.Expand) {
 	newExpand := func() transform { return f.tolerant(f.newExpand(op, v.node.Input())) }
-	if input := v.node.Input(); input.Rows > 1 || !input.IsStatic() {
+	if input := v.node.Input(); input.Rows > 1 && !f.isPacedSeries(op) || !input.IsStatic() {
 		v.newTransform = func() (transform, error) { return newExpand(), nil }
 		return
 	}
 	// One row may make any number, as in FROM generate_series(1, 1e9), so they are made a step's worth at a time.
-	g := &generator{expand: newExpand()}
+	g := &generator{expand: newExpand(), flow: f}
 	v.setOperator(g)
+	v.wants = func(int) bool { return f.isContinuous || !v.isBusy }
 	f.closers = append(f.closers, g.close)
+}
+
+// isPacedSeries reports whether a batch query expands rows into series, whose length the rows' size does not bound.
+func (f *Flow) isPacedSeries(op *plan.Expand) bool {
+	return !f.isContinuous && slices.ContainsFunc(op.Calls, func(call plan.Expansion) bool { return call.Name == "generate_series" })
 }
 
 // generator runs a transform as a coroutine.
 type generator struct {
+	flow    *Flow
 	expand  transform
 	waiting []*vector.Batch
 	next    func() (*vector.Batch, error, bool)
@@ -42,7 +50,7 @@ type generator struct {
 
 func (g *generator) step(s *step) error {
 	g.waiting = append(g.waiting, s.batchesOn(0)...)
-	for len(s.out) < batchesPerStep && (g.next != nil || len(g.waiting) > 0) {
+	for len(s.out) < g.flow.stepBatches() && (g.next != nil || len(g.waiting) > 0) {
 		if g.next == nil {
 			g.next, g.stop = iter.Pull2(g.results(g.waiting[0]))
 			g.waiting = g.waiting[1:]

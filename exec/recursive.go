@@ -17,6 +17,8 @@ type recursion struct {
 	round *plan.Node // A Write of the second.
 	seen  *vector.KeyTable
 	work  []*vector.Batch // The last round's rows.
+	// workBytes is the size of work.
+	workBytes int
 }
 
 func (f *Flow) newRecursion(op *plan.Recursive, node *plan.Node) *recursion {
@@ -35,12 +37,20 @@ func (r *recursion) step(s *step) error {
 		read := &tables{rows: r.tables.rows, work: map[expr.ColumnID][]*vector.Batch{}}
 		maps.Copy(read.work, r.tables.work)
 		read.work[r.op.Columns[0].ID], r.work = r.work, nil
-		round, err := start(r.round, r.Env, read)
+		env := r.Env
+		env.heldOutside, r.workBytes = r.held(), 0
+		round, err := start(r.round, env, read)
 		if err != nil {
 			return err
 		}
 		defer round.Close()
-		if err := round.Drain(r.ctx, func(batch *vector.Batch) error { r.add(s, batch); return nil }); err != nil {
+		err = round.Drain(r.ctx, func(batch *vector.Batch) error {
+			if r.add(s, batch); r.MemoryLimit > 0 && r.held() > r.MemoryLimit {
+				return r.outOfMemory()
+			}
+			return nil
+		})
+		if err != nil {
 			return err
 		}
 	}
@@ -55,9 +65,9 @@ func (r *recursion) add(s *step, batch *vector.Batch) {
 		batch = batch.Filter(created)
 	}
 	if batch.Rows > 0 {
-		r.work = append(r.work, batch)
+		r.work, r.workBytes = append(r.work, batch), r.workBytes+bytesOf(batch)
 		s.emit(batch)
 	}
 }
 
-func (r *recursion) size() int { return r.seen.Size() }
+func (r *recursion) size() int { return r.seen.Size() + r.workBytes }

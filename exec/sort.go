@@ -7,7 +7,15 @@ import (
 	"github.com/flowsql/flowsql/vector"
 )
 
-// sorter is Sort. Rows with equal keys stay in the order in which they came.
+func (f *Flow) newSort(op *plan.Sort, v *vertex) operator {
+	if f.isContinuous {
+		return newSorter(op, v.node.Input())
+	}
+	keys, orders := sortColumns(v.node.Input(), op.Keys)
+	return spillingSorter{f.newExternalSort(v, keys, orders)}
+}
+
+// sorter is Sort in a continuous query. Rows with equal keys stay in the order in which they came.
 type sorter struct {
 	rows     *vector.BatchBuilder
 	types    []vector.Type

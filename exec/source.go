@@ -112,7 +112,7 @@ func (s *source) fetch() error {
 	if p == nil {
 		return nil
 	}
-	budget := batchesPerStep * s.BatchSize
+	budget := s.stepBatches() * s.BatchSize
 	if s.stored != nil {
 		return s.fetchStored(p, budget)
 	}

@@ -9,6 +9,7 @@ type OperatorStats struct {
 	IsSource        bool
 	StateBytes      int64
 	PeakBytes       int64 // Known only with Env.MeasuresPeaks.
+	SpilledBytes    int64
 	Watermark       int64
 }
 
@@ -25,7 +26,7 @@ func (f *Flow) Operators() []OperatorStats {
 	for i, v := range f.vertices {
 		stats[i] = OperatorStats{
 			Node: v.node, RowsIn: v.rowsIn.Load(), RowsOut: v.rowsOut.Load(), IsSource: v.source != nil,
-			StateBytes: v.stateSize(), PeakBytes: v.peakBytes, Watermark: v.watermark,
+			StateBytes: v.stateSize(), PeakBytes: v.peakBytes, SpilledBytes: v.disk.length, Watermark: v.watermark,
 		}
 	}
 	return stats

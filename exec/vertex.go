@@ -66,6 +66,8 @@ type vertex struct {
 
 	rowsIn, rowsOut atomic.Int64
 	peakBytes       int64
+	disk            spillFile
+	isBusy          bool // As of its last step.
 }
 
 type edge struct {
@@ -175,7 +177,7 @@ func (v *vertex) nextTimer(now int64) int64 {
 // run does a vertex's part of a step. A transform's was done as its rows came.
 func (f *Flow) run(v *vertex) error {
 	if v.ended || !v.isNeeded {
-		v.shards = nil
+		f.release(v)
 		return nil
 	}
 	if v.source != nil {
@@ -184,9 +186,13 @@ func (f *Flow) run(v *vertex) error {
 	}
 	in := least(v.leads)
 	in.loaded = least(v.inputs).loaded
+	if v.shards != nil && !f.isContinuous && !v.isWanted && (v.isBusy || in.ended) {
+		f.isDue = true // Its rows would only pile up in its consumer.
+		return nil
+	}
 	if v.shards != nil {
 		all, err := f.stepShards(v, in)
-		if err == nil {
+		if v.isBusy = all.isBusy; err == nil {
 			err = f.push(v, all.out, all.again)
 		}
 		if f.isDue = f.isDue || all.isBusy; all.isBusy || err != nil {
@@ -215,6 +221,7 @@ func (f *Flow) stepShards(v *vertex, in progress) (all step, err error) {
 		for _, p := range s.mail {
 			work += p.Rows
 		}
+		f.noteWidth(s.mail)
 		s.last = step{mail: s.mail, progress: in, inputs: v.inputs, now: f.Context.Now, isSettled: f.isSettled, batchSize: f.BatchSize}
 		s.mail = nil
 	}

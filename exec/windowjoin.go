@@ -116,7 +116,7 @@ func (j *windowJoin) join(s *step, sides *windowRows) error {
 		}
 	}
 	if index.isMatched != nil {
-		index.emitIndexed(s)
+		s.emit(index.indexedAlone(0, len(index.keyOf)))
 	}
 	return nil
 }
