@@ -66,6 +66,15 @@ func (p scanPiece) Decode() (connector.Chunk, error) {
 	return connector.Chunk{Batches: []*vector.Batch{p.scan.Read(p.piece, p.columns)}, Watermark: watermark, HasWatermark: hasWatermark}, nil
 }
 
+type changePiece struct {
+	storage.Change
+	columns []int
+}
+
+func (p changePiece) Decode() (connector.Chunk, error) {
+	return connector.Chunk{Batches: []*vector.Batch{p.Read().Select(p.columns)}, Watermark: p.Watermark, HasWatermark: p.HasWatermark}, nil
+}
+
 func splitOf(batches ...*vector.Batch) *memorySplit {
 	split := &memorySplit{}
 	for _, batch := range batches {
@@ -114,7 +123,6 @@ func (m *memorySplit) admit(changes []storage.Change, arrival int64) {
 	// The scan would keep its snapshot alive for as long as the query runs.
 	m.scan, m.next = storage.Scan{}, 0
 	for _, change := range changes {
-		chunk := connector.Chunk{Batches: []*vector.Batch{change.Batch.Select(m.columns)}, Watermark: change.Watermark, HasWatermark: change.HasWatermark}
-		m.queued = append(m.queued, arrived{chunk, arrival})
+		m.queued = append(m.queued, arrived{changePiece{change, m.columns}, arrival})
 	}
 }

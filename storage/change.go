@@ -9,14 +9,22 @@ import (
 // Change is one step of what a commit does to a table. A commit's deletions come before its
 // insertions, and a row that it both inserts and deletes is in neither.
 type Change struct {
-	// Batch has all the columns of up to a few thousand rows, with weight -1 if they are deleted.
-	// It is never nil, and only lacks rows if there is a watermark.
-	Batch *vector.Batch
+	batch *vector.Batch
+	block *block // In place of batch, so that a large commit need not fit in memory.
 	// Watermark, if HasWatermark is set, follows the rows.
 	Watermark    int64
 	HasWatermark bool
 	// Arrival is the commit's clock time.
 	Arrival int64
+}
+
+// Read returns all the columns of up to a few thousand rows, with weight -1 if they are deleted.
+// It only lacks rows if there is a watermark.
+func (c Change) Read() *vector.Batch {
+	if c.block != nil {
+		return c.block.load()
+	}
+	return c.batch
 }
 
 // changesRows reports whether the writes come to any Change.
@@ -29,30 +37,34 @@ func (w *writes) changes(now int64) []Change {
 	var changes []Change
 	for rows := range slices.Chunk(w.deleted, vector.DefaultBatchSize) {
 		batch := gather(w.base.types, allColumns(w.base.types), len(rows), w.base.runs(rows))
-		changes = append(changes, Change{Batch: batch.WithWeight(-1), Arrival: now})
+		changes = append(changes, Change{batch: batch.WithWeight(-1), Arrival: now})
 	}
 	changes = w.appendInsertions(changes, now)
 	if w.advanced {
-		changes = append(changes, Change{Batch: vector.EmptyBatch(w.base.types), Watermark: w.base.watermark, HasWatermark: true, Arrival: now})
+		changes = append(changes, Change{batch: vector.EmptyBatch(w.base.types), Watermark: w.base.watermark, HasWatermark: true, Arrival: now})
 	}
 	return changes
 }
 
 func (w *writes) appendInsertions(changes []Change, now int64) []Change {
 	if !w.base.spec.Stream {
-		for g := range w.own.between(0, w.own.end) {
-			if batch := w.own.live(g); batch.Rows > 0 {
-				changes = append(changes, Change{Batch: batch, Arrival: now})
+		for i := range w.own.segmentCount() {
+			if block := w.own.wholeBlock(w.own.bounds(i)); block != nil {
+				changes = append(changes, Change{block: block, Arrival: now})
+			} else if batch := w.own.live(w.own.segment(i)); batch.Rows > 0 {
+				changes = append(changes, Change{batch: batch, Arrival: now})
 			}
 		}
 		return changes
 	}
 	for p := range w.timeline.pieces(&w.own, true) {
-		batch := p.rows().batch
+		change := Change{Watermark: p.watermark, HasWatermark: p.hasWatermark, Arrival: now}
 		if p.stamped {
-			batch = stamp(batch, w.base.spec.ArrivalColumn, now)
+			change.batch = stamp(p.rows().batch, w.base.spec.ArrivalColumn, now)
+		} else if change.block = w.own.wholeBlock(p.from, p.to); change.block == nil {
+			change.batch = p.rows().batch
 		}
-		changes = append(changes, Change{Batch: batch, Watermark: p.watermark, HasWatermark: p.hasWatermark, Arrival: now})
+		changes = append(changes, change)
 	}
 	return changes
 }
@@ -65,20 +77,27 @@ func (w *writes) result(now int64) *table {
 	if w.rekeyed {
 		t.keyChanges++
 	}
-	t.compactIfWasteful()
+	if w.compacts == nil && t.isWasteful() || w.compacts != nil && *w.compacts {
+		t.compact()
+	}
 	if t.end == 0 && !t.spec.Stream && w.own.deleted.count == 0 {
 		t.rowSet = w.own // Loading an empty table need not index its rows twice.
 		return t
 	}
 	t.reserve(w.own.count())
 	for _, change := range w.appendInsertions(nil, now) {
-		if t.spec.Stream && change.Batch.Rows > 0 {
+		if t.spec.Stream && !t.spec.Outbox && (change.block != nil || change.batch.Rows > 0) {
 			t.timeline.record(event{at: t.end, arrival: now})
 		}
-		t.add(change.Batch)
+		if change.block != nil {
+			t.adopt(change.block)
+		} else {
+			t.add(change.batch)
+		}
 		if change.HasWatermark {
 			t.timeline.record(event{at: t.end, arrival: now, watermark: change.Watermark, hasWatermark: true})
 		}
 	}
+	t.thinTimeline()
 	return t
 }

@@ -35,6 +35,13 @@ func payload(v *vector.Vector) int {
 	return size
 }
 
+func payloadOf(batch *vector.Batch) (size int) {
+	for _, column := range batch.Columns {
+		size += payload(column)
+	}
+	return size
+}
+
 // conform returns n rows as flat columns of exactly the given types, whose layouts they must have.
 func conform(columns []*vector.Vector, n int, types []vector.Type) *vector.Batch {
 	if len(columns) != len(types) {

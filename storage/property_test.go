@@ -249,7 +249,7 @@ func (m *machine) commit(s *session) {
 func (m *machine) maintainView(c *Commit) error {
 	for _, id := range c.Tables() {
 		for _, change := range c.Changes(id) {
-			batch := change.Batch.Select(rowColumns)
+			batch := change.Read().Select(rowColumns)
 			batch.Columns[0], _ = vector.Make[int64](rowTypes[0], batch.Rows)
 			if err := c.Apply(m.view, batch); err != nil {
 				return err
@@ -315,8 +315,8 @@ func sortDeletions(rows []signedRow) []signedRow {
 func signedRows(commit Committed) (rows []signedRow) {
 	for _, id := range slices.Sorted(maps.Keys(commit.Tables)) {
 		for _, change := range commit.Tables[id] {
-			for i, r := range rowsOf(change.Batch) {
-				rows = append(rows, signedRow{id, change.Batch.Weight(i), r})
+			for i, r := range rowsOf(change.Read()) {
+				rows = append(rows, signedRow{id, change.Read().Weight(i), r})
 			}
 		}
 	}

@@ -26,7 +26,8 @@ const (
 // number may be read while one, the latest, is added to.
 type rowSet struct {
 	types    []vector.Type
-	segments []segment
+	shelf    *shelf
+	segments []sealed
 	tail     *vector.Batch        // The rows after the last segment, or nil.
 	builder  *vector.BatchBuilder // What the tail is a view of, or nil if it is a caller's batch.
 	end      uint32               // The next position.
@@ -34,6 +35,12 @@ type rowSet struct {
 	indexes  []*index
 
 	payload, deletedPayload int // Bytes of strings and arrays, which make some rows far larger than others.
+}
+
+// sealed is a segment that no row is added to, and that need not be in memory.
+type sealed struct {
+	from uint32
+	*block
 }
 
 // segment is consecutive rows, deleted or not.
@@ -52,7 +59,7 @@ func (g segment) slice(from, to uint32) segment {
 
 // emptied returns a set with the same columns and keys, and no rows.
 func (s *rowSet) emptied() rowSet {
-	empty := rowSet{types: s.types, indexes: make([]*index, len(s.indexes))}
+	empty := rowSet{types: s.types, shelf: s.shelf, indexes: make([]*index, len(s.indexes))}
 	for i, x := range s.indexes {
 		empty.indexes[i] = x.key.empty
 	}
@@ -74,7 +81,39 @@ func (s *rowSet) segment(i int) segment {
 	if i == len(s.segments) {
 		return segment{s.end - uint32(s.tail.Rows), s.tail}
 	}
-	return s.segments[i]
+	return segment{s.segments[i].from, s.segments[i].load()}
+}
+
+// bounds returns the rows [from, to) of a segment, without reading it.
+func (s *rowSet) bounds(i int) (from, to uint32) {
+	if i == len(s.segments) {
+		return s.end - uint32(s.tail.Rows), s.end
+	}
+	return s.segments[i].from, s.segments[i].from + uint32(s.segments[i].rows)
+}
+
+// wholeBlock returns the block whose rows are just [from, to), if it is worth sharing and none is deleted. Otherwise it returns nil.
+func (s *rowSet) wholeBlock(from, to uint32) *block {
+	if to-from < largeRows {
+		return nil
+	}
+	i := s.locate(from)
+	if first, end := s.bounds(i); i == len(s.segments) || first != from || end != to {
+		return nil
+	}
+	if _, all := s.deleted.survivors(from, to); !all {
+		return nil
+	}
+	return s.segments[i].block
+}
+
+func (s *rowSet) uniqueKeys() (keys [][]int) {
+	for _, x := range s.indexes {
+		if !x.key.byValue {
+			keys = append(keys, x.key.columns)
+		}
+	}
+	return keys
 }
 
 // locate returns the number of the segment that holds a row.
@@ -147,6 +186,17 @@ func (s *rowSet) add(batch *vector.Batch) {
 	}
 }
 
+// adopt appends and indexes a block, which it reads only if there is an index.
+func (s *rowSet) adopt(b *block) {
+	s.seal()
+	s.reserve(b.rows)
+	for _, x := range s.indexes {
+		x.add(segment{s.end, b.load()}, deletions{})
+	}
+	s.segments = append(s.segments, sealed{s.end, b})
+	s.end, s.payload = s.end+uint32(b.rows), s.payload+b.payload
+}
+
 // addCopy appends and indexes at most a segment's rows, and keeps none of the batch's memory.
 func (s *rowSet) addCopy(batch *vector.Batch) {
 	s.reserve(batch.Rows)
@@ -173,16 +223,13 @@ func (s *rowSet) admit(batch *vector.Batch) {
 	for _, x := range s.indexes {
 		x.add(segment{s.end, batch}, deletions{})
 	}
-	s.end += uint32(batch.Rows)
-	for _, column := range batch.Columns {
-		s.payload += payload(column)
-	}
+	s.end, s.payload = s.end+uint32(batch.Rows), s.payload+payloadOf(batch)
 }
 
 // seal makes the tail a segment.
 func (s *rowSet) seal() {
 	if s.tail != nil {
-		s.segments = append(s.segments, s.segment(len(s.segments)))
+		s.segments = append(s.segments, sealed{s.end - uint32(s.tail.Rows), s.shelf.newBlock(s.tail)})
 		s.tail, s.builder = nil, nil
 	}
 }

@@ -1,4 +1,4 @@
-// Package storage keeps tables, streams and catalog entries in memory, under snapshot isolation.
+// Package storage keeps tables, streams and catalog entries under snapshot isolation, in memory or in a data directory.
 //
 // A snapshot is an immutable value: trees that share their unchanged nodes, over immutable
 // column segments with deletion marks. Taking one reads a pointer, and the collector frees
@@ -13,6 +13,11 @@
 //	}
 //	return txn.Commit(storage.CommitOptions{})
 //
+// With a directory, a commit is published once its record in the log is synced (log.go). Segments
+// are written once, and leave memory when it is short (shelf.go). A checkpoint names them, holds
+// the state of the engine's queries, and replaces the log so far (checkpoint.go).
+// A method that cannot read a segment panics with the error, for sqlerr.Recover to catch.
+//
 // A Store, a Subscription and a Scan are safe for concurrent use, and reading never waits
 // for the sequencer. A Txn belongs to one goroutine at a time. The store keeps the batches
 // that it is given and shares those that it returns, so nobody may change either.
@@ -25,6 +30,7 @@ import (
 	"sync/atomic"
 
 	"github.com/flowsql/flowsql/internal/sqlerr"
+	"github.com/flowsql/flowsql/storage/disk"
 	"github.com/flowsql/flowsql/vector"
 )
 
@@ -67,9 +73,18 @@ func (d *Duplicate) Unwrap() error {
 
 // Store is a database.
 type Store struct {
-	head      atomic.Pointer[snapshot]
-	sequencer sync.Mutex // Held by whoever makes the next snapshot.
+	head      atomic.Pointer[snapshot] // What readers see.
+	latest    atomic.Pointer[snapshot] // What the next commit follows. It is ahead of head until the log is synced.
+	sequencer sync.Mutex               // Held by whoever makes the next snapshot.
 	lastID    atomic.Uint64
+
+	// These are nil or zero without a data directory. The log is also nil until it has been replayed.
+	dir      *disk.Dir
+	codec    Codec
+	shelf    *shelf
+	log      *log
+	replayed uint64 // The number of the next record to replay.
+	saved    checkpoints
 
 	// feed makes publishing a snapshot and handing out its changes one step. It guards what
 	// follows, and is taken after the sequencer and before a subscription's own lock.
@@ -85,20 +100,36 @@ type snapshot struct {
 	expiring tree[TableID, struct{}] // The streams that have a retention.
 }
 
+func (s *snapshot) put(id TableID, t *table) {
+	if s.tables = s.tables.with(id, t); t.spec.Stream && t.spec.Retention > 0 {
+		s.expiring = s.expiring.with(id, struct{}{})
+	}
+}
+
 // entry boxes a catalog value, so that its address tells one write of a key from another.
 type entry struct{ value any }
 
-// New returns an empty store.
+// New returns an empty store in memory.
 func New() *Store {
 	s := &Store{followers: map[TableID]map[*Subscription]struct{}{}, uncommitted: map[TableID]struct{}{}}
 	s.head.Store(&snapshot{})
+	s.latest.Store(s.head.Load())
 	return s
 }
 
 // Begin starts a transaction that sees every commit so far and no later one.
-func (s *Store) Begin() *Txn {
-	head := s.head.Load()
-	return &Txn{store: s, snapshot: head, state: txnState{entries: head.entries}}
+func (s *Store) Begin() *Txn { return s.beginAt(s.head.Load()) }
+
+// BeginAhead also sees the commits that are still waiting for the disk, so that a retry does not meet the same conflict.
+// Nothing that it reads may be shown before it has committed, for which it counts as having writes.
+func (s *Store) BeginAhead() *Txn {
+	t := s.beginAt(s.latest.Load())
+	t.state.hasWrites = true
+	return t
+}
+
+func (s *Store) beginAt(at *snapshot) *Txn {
+	return &Txn{store: s, snapshot: at, state: txnState{entries: at.entries}}
 }
 
 func errConflict(detail string) error {

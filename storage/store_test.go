@@ -194,7 +194,7 @@ func TestUpdatesStayBounded(t *testing.T) {
 func mirror(table, view TableID) func(*Commit) error {
 	return func(c *Commit) error {
 		for _, change := range c.Changes(table) {
-			if err := c.Apply(view, change.Batch); err != nil {
+			if err := c.Apply(view, change.Read()); err != nil {
 				return err
 			}
 		}

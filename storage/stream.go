@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/flowsql/flowsql/vector"
+	"github.com/flowsql/flowsql/vector/packed"
 )
 
 // timeline is what a stream stores among its rows. Copies share the list of events, as a rowSet's do its segments.
@@ -15,6 +16,7 @@ type timeline struct {
 	floor    int64
 	hasFloor bool
 	isCut    bool // Rows have expired.
+	thinned  int  // The number of events that the last thinning left.
 }
 
 // event lies before a row. It may be a watermark, and it describes the rows up to the next event.
@@ -44,6 +46,29 @@ func (l *timeline) shift(n uint32) {
 	}
 }
 
+// thinTimeline keeps a stream of many small commits from having an event for each. Within a sealed segment, commits
+// take the time of a later one, which makes their rows outlast their retention by at most a thousandth of it.
+func (t *table) thinTimeline() {
+	const fewEvents = 4096
+	l := &t.timeline
+	if t.spec.HasArrivalColumn || len(l.events) < 2*l.thinned+fewEvents {
+		return
+	}
+	var kept []event
+	var since int64
+	for _, e := range l.events {
+		if n := len(kept); n > 0 && !e.hasWatermark && !kept[n-1].hasWatermark && e.arrival >= kept[n-1].arrival {
+			segment := t.locate(e.at)
+			if segment < len(t.segments) && segment == t.locate(kept[n-1].at) && (t.spec.Retention == 0 || e.arrival-since <= t.spec.Retention/1000) {
+				kept[n-1].arrival = e.arrival
+				continue
+			}
+		}
+		kept, since = append(kept, e), e.arrival
+	}
+	l.events, l.thinned = kept, len(kept)
+}
+
 // piece is the rows [from, to) of one segment, or no rows, and the watermark that follows them, if any.
 type piece struct {
 	set          *rowSet
@@ -69,7 +94,7 @@ func (l *timeline) pieces(set *rowSet, byArrival bool) iter.Seq[piece] {
 			cuts := next.hasWatermark || byArrival || i == len(l.events)
 			// Rows wait for a later event while they fit in one piece with those after it.
 			for from < next.at {
-				to := set.segment(set.locate(from)).to()
+				_, to := set.bounds(set.locate(from))
 				if to > next.at && !cuts {
 					break
 				}
@@ -130,27 +155,27 @@ func (t table) expired(now int64) *table {
 		to = l.events[0].at
 	}
 	l.isCut = l.isCut || from < to
-	t.remove(vector.Sequence(int(from), int(to)))
-	t.compactIfWasteful()
+	t.cut(to)
 	return &t
 }
 
 // Expire removes the rows of streams that arrived at least their retention before now, and keeps the
 // greatest watermark among them. A row never goes before an earlier one, even if the clock was set back.
 // Subscribers see no change. Expire waits for the sequencer, so Derive must not call it.
-func (s *Store) Expire(now int64) {
+func (s *Store) Expire(now int64) error {
 	if due, ok := s.NextExpiry(); !ok || due > now {
-		return
+		return nil
 	}
-	s.sequencer.Lock()
-	defer s.sequencer.Unlock()
-	next := *s.head.Load()
-	for id := range next.expiring.all() {
-		if t := next.tables.get(id); t.isDue(now) {
-			next.tables = next.tables.with(id, t.expired(now))
+	var record packed.Writer
+	record.Count(expiryRecord)
+	record.Int(now)
+	return s.rewrite(record, func(next *snapshot) {
+		for id := range next.expiring.all() {
+			if t := next.tables.get(id); t.isDue(now) {
+				next.tables = next.tables.with(id, t.expired(now))
+			}
 		}
-	}
-	s.head.Store(&next)
+	})
 }
 
 // HasExpired reports whether retention has removed any of a stream's rows.

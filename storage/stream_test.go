@@ -17,7 +17,7 @@ type item struct {
 }
 
 func itemsOf(change Change) (items []item) {
-	for _, r := range rowsOf(change.Batch) {
+	for _, r := range rowsOf(change.Read()) {
 		items = append(items, item{row: r, arrival: change.Arrival})
 	}
 	if change.HasWatermark {
@@ -28,7 +28,7 @@ func itemsOf(change Change) (items []item) {
 
 func scanItems(scan Scan) (items []item) {
 	for piece := range scan.Len() {
-		change := Change{Batch: scan.Read(piece, rowColumns), Arrival: scan.Arrival(piece)}
+		change := Change{batch: scan.Read(piece, rowColumns), Arrival: scan.Arrival(piece)}
 		change.Watermark, change.HasWatermark = scan.Watermark(piece)
 		items = append(items, itemsOf(change)...)
 	}
@@ -95,16 +95,16 @@ func (m *streamMachine) transact() {
 
 func (m *streamMachine) write(txn *Txn) (items []item, stamped []bool) {
 	for _, size := range rapid.SliceOfN(rapid.SampledFrom([]int{1, 0, 2, 0, 1, 700, 3, largeRows}), 0, 3).Draw(m.T, "sizes") {
-		change := Change{Batch: batchOf(numbered(len(m.items), len(m.items)+size)...), HasWatermark: size == 0}
+		change := Change{batch: batchOf(numbered(len(m.items), len(m.items)+size)...), HasWatermark: size == 0}
 		stamp := size > 0 && m.spec.HasArrivalColumn && rapid.Bool().Draw(m.T, "stamp")
 		switch {
 		case change.HasWatermark:
 			change.Watermark = rapid.Int64Range(-5, 50).Draw(m.T, "watermark")
 			txn.AdvanceWatermark(m.id, change.Watermark)
 		case stamp:
-			must(m, txn.InsertStamped(m.id, change.Batch))
+			must(m, txn.InsertStamped(m.id, change.Read()))
 		default:
-			must(m, txn.Insert(m.id, change.Batch))
+			must(m, txn.Insert(m.id, change.Read()))
 		}
 		items, stamped = append(items, itemsOf(change)...), append(stamped, slices.Repeat([]bool{stamp}, max(size, 1))...)
 	}

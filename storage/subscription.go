@@ -51,8 +51,8 @@ func (s *Store) Subscribe(ids []TableID, maxBacklogBytes int) (*Txn, *Subscripti
 // Receiving that value is a duty to call Take.
 func (sub *Subscription) Ready() <-chan struct{} { return sub.ready }
 
-// Take returns the commits since the last call, in order, and never waits. Derive may call it,
-// and then gets every commit before its own.
+// Take returns the commits since the last call, in order, and never waits. Derive may call it
+// after Settle, and then gets every commit before its own.
 //
 // It returns changes or an error, never both. It fails with 53000 if the backlog grew too large,
 // and with 42P01 if a table was dropped, once the changes before that have been taken.
@@ -73,8 +73,9 @@ func (sub *Subscription) Take() ([]Committed, error) {
 func (sub *Subscription) TakeAt(clock func() int64) (commits []Committed, now int64, err error) {
 	sub.store.sequencer.Lock()
 	defer sub.store.sequencer.Unlock()
+	unpublished := sub.store.log.earliest()
 	commits, err = sub.Take()
-	return commits, clock(), err
+	return commits, min(clock(), unpublished), err
 }
 
 // Close ends the subscription and frees its backlog. It may be called again, and from Derive.
@@ -151,9 +152,11 @@ func sizeOf(changes []Change) int {
 	size := 0
 	for _, change := range changes {
 		size += changeBytes
-		for _, column := range change.Batch.Columns {
-			size += columnBytes + valueBytes*change.Batch.Rows + payload(column)
+		if b := change.block; b != nil {
+			size += b.bytes
+			continue
 		}
+		size += payloadOf(change.batch) + len(change.batch.Columns)*(columnBytes+valueBytes*change.batch.Rows)
 	}
 	return size
 }

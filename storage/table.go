@@ -25,11 +25,11 @@ type table struct {
 	keyChanges uint64 // How many of them added or dropped a unique key.
 }
 
-func newTable(spec Spec) *table {
+func newTable(spec Spec, shelf *shelf) *table {
 	if spec.ByValue && spec.Stream {
 		panic(sqlerr.Bug("a table that is kept by value cannot be a stream"))
 	}
-	t := &table{spec: &spec, rowSet: rowSet{types: slices.Clone(spec.Types)}}
+	t := &table{spec: &spec, rowSet: rowSet{types: slices.Clone(spec.Types), shelf: shelf}}
 	for _, columns := range spec.Unique {
 		t.indexes = append(t.indexes, newKey(t.types, columns, false).empty)
 	}
@@ -55,33 +55,63 @@ func (t *table) liveRow(serial int64) (uint32, bool) {
 	return uint32(row), found && !t.deleted.has(uint32(row))
 }
 
-// compactIfWasteful rebuilds the table without its deleted rows once they outweigh the others,
-// in number or in bytes. That bounds its size, at a constant cost for each deletion.
-// Older snapshots keep the old segments and indexes for as long as they last.
-func (t *table) compactIfWasteful() {
+// isWasteful reports whether the deleted rows outweigh the others, in number or in bytes. Compacting then
+// bounds the table's size, at a constant cost for each deletion.
+func (t *table) isWasteful() bool {
 	const toleratedRows, toleratedBytes = 256, 64 << 10
-	if t.deleted.count > t.count()+toleratedRows ||
-		t.deletedPayload > t.payload/2+valueBytes*int(t.end)+toleratedBytes {
-		t.compact()
+	tolerated := t.count()
+	if t.spec.Stream && len(t.indexes) == 0 {
+		tolerated /= 16 // Its rows go from the front, so hardly any is read or moved.
 	}
+	return t.deleted.count > tolerated+toleratedRows || t.deletedPayload > t.payload/2+valueBytes*int(t.end)+toleratedBytes
 }
 
+// compact rebuilds the table without its deleted rows. Older snapshots keep the old segments and indexes for as long as they last.
 func (t *table) compact() {
-	kept, serials := t.emptied(), make([]int64, 0, t.count())
+	kept := t.emptied()
 	kept.reserve(t.count())
-	for g := range t.between(0, t.end) {
-		rows, all := t.deleted.survivors(g.from, g.to())
+	var serials []int64
+	if !t.spec.Stream {
+		serials = make([]int64, 0, t.count())
+	}
+	for i := range t.segmentCount() {
+		from, to := t.bounds(i)
+		rows, all := t.deleted.survivors(from, to)
+		switch block := t.wholeBlock(from, to); {
+		case block != nil:
+			kept.adopt(block)
+		case all:
+			kept.add(t.segment(i).batch)
+		case len(rows) > 0:
+			kept.addCopy(t.segment(i).batch.Take(rows)) // Take alone would keep the deleted rows' strings.
+		}
+		if serials == nil {
+			continue
+		}
 		if all {
-			rows = vector.Sequence(0, g.batch.Rows)
-			kept.add(g.batch)
-		} else if len(rows) > 0 {
-			kept.addCopy(g.batch.Take(rows)) // Take alone would keep the deleted rows' strings.
+			rows = vector.Sequence(0, int(to-from))
 		}
 		for _, row := range rows {
-			serials = append(serials, t.serial(g.from+row))
+			serials = append(serials, t.serial(from+row))
 		}
 	}
 	t.timeline.shift(uint32(t.deleted.count))
 	t.purged += int64(t.deleted.count)
 	t.rowSet, t.serials = kept, serials
+}
+
+// cut deletes a stream's rows before a position, without reading those in whole segments.
+func (t *table) cut(end uint32) {
+	for from := uint32(t.deleted.count); from < end; from = uint32(t.deleted.count) {
+		_, to := t.bounds(t.locate(from))
+		rows := vector.Sequence(int(from), int(min(to, end)))
+		if block := t.wholeBlock(from, min(to, end)); block != nil {
+			t.deleted, t.deletedPayload = t.deleted.with(rows), t.deletedPayload+block.payload
+		} else {
+			t.remove(rows)
+		}
+	}
+	if t.isWasteful() {
+		t.compact()
+	}
 }

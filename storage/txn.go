@@ -114,7 +114,11 @@ func (t *Txn) Require(key string) {
 
 // Create makes an empty table or stream.
 func (t *Txn) Create(spec Spec) TableID {
-	id, w := TableID(t.store.lastID.Add(1)), newWrites(newTable(spec))
+	return t.create(TableID(t.store.lastID.Add(1)), spec)
+}
+
+func (t *Txn) create(id TableID, spec Spec) TableID {
+	w := newWrites(newTable(spec, t.store.shelf))
 	w.origin = nil
 	t.save(id, w)
 	t.created = append(t.created, id)

@@ -21,6 +21,8 @@ type writes struct {
 	rekeyed   bool
 	advanced  bool // The watermark of base has been set.
 	dropped   bool
+	// compacts, in a replay, says whether the commit compacted the table the first time.
+	compacts *bool
 }
 
 func newWrites(origin *table) *writes {
@@ -49,10 +51,13 @@ func editOf(base *table, w *writes) *writes {
 	return w.edit()
 }
 
-// checkRoom refuses n more rows if their positions would not fit.
+// checkRoom refuses n more rows if their positions would not fit, or they could not be stored.
 func (w *writes) checkRoom(n int) error {
 	if int64(w.base.end)+int64(w.own.end)+int64(n) > maxRows {
 		return sqlerr.New(sqlerr.ProgramLimitExceeded, "a stored relation cannot hold more than %d rows", int64(maxRows))
+	}
+	if w.own.shelf != nil {
+		return w.own.shelf.dir.Err()
 	}
 	return nil
 }

@@ -1,0 +1,194 @@
+package disk
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/flowsql/flowsql/internal/sqlerr"
+)
+
+// Version is the format that this build writes. docs/format.md describes each.
+const Version = 1
+
+// The entries of a data directory.
+const (
+	formatFile = "FORMAT"
+	// startedFile becomes formatFile once the directory is whole, so one that has it holds nothing of worth.
+	startedFile = "FORMAT.new"
+	lockFile    = "LOCK"
+	storeDir    = "store"
+	spillDir    = "spill"
+
+	formatLine = "FlowSQL data directory, format %d\n"
+)
+
+// Open opens a data directory. If it is missing or empty, Open makes one with the entries that fill writes.
+// A nil file system is the machine's.
+func Open(files FS, path string, fill func(*Dir) error) (*Dir, error) {
+	if files == nil {
+		files = vfs.Default
+	}
+	d := &Dir{health: newHealth(path), fs: files, path: path}
+	if _, err := d.inspect(); err != nil { // Not even a lock is left in a directory that is someone else's.
+		return nil, err
+	}
+	var err error
+	if d.lock, err = files.Lock(d.name(lockFile)); errors.Is(err, fs.ErrPermission) && isPathError(err) {
+		return nil, describe(path, "lock", err)
+	} else if err != nil {
+		return nil, sqlerr.New(sqlerr.ObjectInUse, "data directory %q is in use: %v", path, err).
+			WithHint("One process at a time can open it. To use a running server, give --connect in place of --data.")
+	}
+	if err := d.open(fill); err != nil {
+		if d.db != nil {
+			_ = d.guard(d.db.Close) // The first error is the one to tell.
+		}
+		return nil, errors.Join(err, d.lock.Close())
+	}
+	return d, nil
+}
+
+func isPathError(err error) bool {
+	_, ok := errors.AsType[*fs.PathError](err)
+	return ok
+}
+
+// SpillDir returns a directory for files that need not outlast the process.
+func (d *Dir) SpillDir() string { return d.name(spillDir) }
+
+func (d *Dir) name(entry string) string { return d.fs.PathJoin(d.path, entry) }
+
+// inspect reports whether the directory holds a database, and refuses one that holds anything else.
+func (d *Dir) inspect() (exists bool, err error) {
+	if err := d.fs.MkdirAll(d.path, 0o700); err != nil {
+		return false, describe(d.path, "create", err)
+	}
+	names, err := d.fs.List(d.path)
+	if err != nil {
+		return false, describe(d.path, "read", err)
+	}
+	names = slices.DeleteFunc(names, func(name string) bool {
+		return name == lockFile || name == "lost+found" || strings.HasPrefix(name, ".")
+	})
+	switch {
+	case slices.Contains(names, formatFile):
+		return true, d.checkVersion()
+	case len(names) == 0 || slices.Contains(names, startedFile):
+		return false, nil
+	case slices.Contains(names, storeDir):
+		return false, Damaged(d.path, "the file %s is missing", formatFile)
+	}
+	return false, sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "%q is not a data directory, and is not empty", d.path).
+		WithHint("Name a new or empty directory.")
+}
+
+func (d *Dir) checkVersion() error {
+	file, err := d.fs.Open(d.name(formatFile))
+	if err != nil {
+		return describe(d.path, "read", err)
+	}
+	text, err := io.ReadAll(io.LimitReader(file, 1<<10))
+	if err = errors.Join(err, file.Close()); err != nil {
+		return describe(d.path, "read", err)
+	}
+	var version int
+	if _, err := fmt.Sscanf(string(text), formatLine, &version); err != nil || version < 1 {
+		return Damaged(d.path, "the file %s does not name a format", formatFile)
+	}
+	if version > Version {
+		return sqlerr.New(sqlerr.FeatureNotSupported, "data directory %q has format %d, and this FlowSQL reads up to format %d", d.path, version, Version).
+			WithHint("Use the newer FlowSQL that wrote it.")
+	}
+	return nil
+}
+
+func (d *Dir) open(fill func(*Dir) error) error {
+	exists, err := d.inspect()
+	if err != nil {
+		return err
+	}
+	if exists {
+		err = d.checkLog()
+	} else {
+		err = describe(d.path, "create", d.start())
+	}
+	if err != nil {
+		return err
+	}
+	var db *pebble.DB
+	var refusal error
+	if err := d.guard(func() error { db, refusal = pebble.Open(d.name(storeDir), d.options(exists)); return nil }); err != nil {
+		return err
+	}
+	if refusal != nil {
+		return describe(d.path, "open", refusal)
+	}
+	if d.db = db; !exists {
+		if err := fill(d); err != nil {
+			return err
+		}
+		err = errors.Join(d.fs.Rename(d.name(startedFile), d.name(formatFile)), d.sync(d.path))
+	}
+	return describe(d.path, "write to", errors.Join(err, d.fs.RemoveAll(d.SpillDir()), d.fs.MkdirAll(d.SpillDir(), 0o700)))
+}
+
+// checkLog refuses a store that has lost its log, which Pebble would take for an empty one.
+func (d *Dir) checkLog() error {
+	names, err := d.fs.List(d.name(storeDir))
+	if err == nil && !slices.ContainsFunc(names, func(name string) bool { return strings.HasSuffix(name, ".log") }) {
+		return Damaged(d.path, "its write-ahead log is missing")
+	}
+	return describe(d.path, "open", err)
+}
+
+// start marks the directory as being made, and clears what an earlier attempt left.
+func (d *Dir) start() error {
+	file, err := d.fs.Create(d.name(startedFile), vfs.WriteCategoryUnspecified)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(file, formatLine, Version)
+	if err := errors.Join(err, file.Sync(), file.Close(), d.sync(d.path), d.sync(d.fs.PathDir(d.path))); err != nil {
+		return err
+	}
+	return errors.Join(d.fs.RemoveAll(d.name(storeDir)), d.fs.MkdirAll(d.name(storeDir), 0o700))
+}
+
+func (d *Dir) sync(path string) error {
+	dir, err := d.fs.OpenDir(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}
+
+func (d *Dir) options(exists bool) *pebble.Options {
+	options := &pebble.Options{
+		FS: freezingFS{d.fs, d.health}, Logger: logger{d.health}, ErrorIfNotExists: exists,
+		// The first whose log tells damage from a crash. A newer one would be a new Version.
+		FormatMajorVersion: pebble.FormatWALSyncChunks,
+		MemTableSize:       8 << 20, MemTableStopWritesThreshold: 4,
+		EventListener: &pebble.EventListener{
+			BackgroundError: d.Freeze,
+			DataCorruption:  func(pebble.DataCorruptionInfo) {}, // The read that met it fails.
+		},
+	}
+	// Each kind of entry gets files of its own, so that rows are not rewritten whenever the log is compacted.
+	options.Experimental.SpanPolicyFunc = func(start []byte) (pebble.SpanPolicy, []byte, error) {
+		if len(start) == 0 || start[0] == 0xff {
+			return pebble.SpanPolicy{}, nil, nil
+		}
+		return pebble.SpanPolicy{}, []byte{start[0] + 1}, nil
+	}
+	for level := range options.TargetFileSizes {
+		options.TargetFileSizes[level] = 16 << 20
+	}
+	return options
+}
