@@ -66,18 +66,22 @@ func (c *clockFilter) step(s *step) error {
 		c.release(slots)
 	}
 	for _, batch := range added {
-		batch = c.sift(s, batch, 1)
-		slots := c.add(batch)
-		c.deadline = grown(c.deadline, c.limit, 0)
-		for i, t := range vector.Values[int64](batch.Columns[c.time]) {
-			c.deadline[slots[i]] = window.Shift(t, c.margin)
-			c.flips.Set(c.deadline[slots[i]], slots[i])
-		}
+		c.keep(c.sift(s, batch, 1))
 	}
 	c.findWake(s.now)
 	// Its rows go on changing after its input has ended.
 	s.outlasts = c.flips.Next() != window.MaxTime
 	return nil
+}
+
+// keep stores rows until they flip.
+func (c *clockFilter) keep(batch *vector.Batch) {
+	slots := c.add(batch)
+	c.deadline = grown(c.deadline, c.limit, 0)
+	for i, t := range vector.Values[int64](batch.Columns[c.time]) {
+		c.deadline[slots[i]] = window.Shift(t, c.margin)
+		c.flips.Set(c.deadline[slots[i]], slots[i])
+	}
 }
 
 func (c *clockFilter) flip(s *step) {

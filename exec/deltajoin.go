@@ -277,6 +277,7 @@ func (j *deltaJoin) reviseAlone(s *step, side int) {
 		}
 		own.shown[slot] = now
 	}
+	own.arrivals.revise(own.touched)
 	own.touched = own.touched[:0]
 	for i, weight := range [2]int8{-1, 1} {
 		if len(slots[i]) > 0 {

@@ -43,6 +43,8 @@ type Env struct {
 	StateTTL int64
 	// MeasuresPeaks records the most state that each operator has had after a step.
 	MeasuresPeaks bool
+	// Checkpoints has the flow track which of its state changes, for SaveChanges.
+	Checkpoints bool
 	// Reject is told of rows that are left out, by any worker.
 	Reject func(Rejected)
 
@@ -102,16 +104,28 @@ type Flow struct {
 	isSettled bool
 	isDue     bool // The next step must run, whatever the sources have.
 	ctx       context.Context
+
+	saved     savedSoFar
+	restoring []savedVertex // By vertex, during Restore.
 }
 
 // Start prepares to run a plan on what the transaction now sees. It does not keep the transaction.
 func Start(root *plan.Node, env Env, txn *storage.Txn) (*Flow, error) {
-	return start(root, env, &tables{rows: snapshot(root, txn)})
+	f, err := start(root, env, &tables{rows: snapshot(root, txn)})
+	if err == nil && env.Checkpoints {
+		f.trackChanges()
+	}
+	return f, err
+}
+
+func newFlow(env Env, read *tables) *Flow {
+	env.isContinuous = env.isContinuous || env.Checkpoints
+	return &Flow{Env: env, tables: read, lanes: make([]*lane, env.Pool.threads), clock: env.Context.Now, isTree: true, isDue: true}
 }
 
 func start(root *plan.Node, env Env, read *tables) (*Flow, error) {
 	env.isContinuous = env.isContinuous || root.Op.(*plan.Write).Continuous
-	f := &Flow{Env: env, tables: read, lanes: make([]*lane, env.Pool.threads), clock: env.Context.Now, isTree: true, isDue: true}
+	f := newFlow(env, read)
 	if _, err := f.add(root, map[*plan.Subplan]*vertex{}); err != nil {
 		f.Close()
 		return nil, err

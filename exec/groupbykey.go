@@ -79,6 +79,7 @@ func (g *groupByKey) step(s *step) error {
 	// SQL gives an aggregation without keys its row even when there is no input.
 	if g.op.IsScalar() && !g.panes.HasEmitted(0) && (s.ended || s.isSettled && g.startsEmpty && s.watermark >= g.emptyAt) {
 		g.panes.Add(0, 1)
+		g.changed.mark(0)
 		g.startsEmpty = false
 	}
 	if g.op.Watermarked {

@@ -44,6 +44,7 @@ type groups struct {
 	accumulators []function.Accumulator
 	operands     [][]int // For each aggregate, its columns in the input.
 	zeros        []uint32
+	changed      *changedIDs
 }
 
 func newGroups(ctx *function.Context, op *plan.GroupByKey, input *plan.Node) *groups {
@@ -94,6 +95,7 @@ func (g *groups) grow(n int) {
 
 // accumulate adds rows, or merges partials, into the groups.
 func (g *groups) accumulate(ids []uint32, in *vector.Batch, port int) error {
+	g.changed.mark(ids...)
 	state := in.Columns[min(len(g.keyColumns), len(in.Columns)):]
 	for i, a := range g.accumulators {
 		var err error
@@ -147,6 +149,7 @@ func (g *groups) partials(ids []uint32) *vector.Batch {
 }
 
 func (g *groups) reset(ids []uint32) {
+	g.changed.mark(ids...)
 	for _, a := range g.accumulators {
 		a.Reset(ids)
 	}

@@ -121,6 +121,7 @@ func (o *orderedRows) hide(slots []uint32) *vector.Batch {
 	if len(shown) == 0 {
 		return nil
 	}
+	o.arrivals.revise(shown)
 	return beside(o.take(shown), o.extras.Borrow().Take(shown).Columns...).WithWeight(-1)
 }
 
@@ -144,6 +145,7 @@ func (o *orderedRows) show(slots []uint32, extras []*vector.Vector) (withdrawn, 
 	slots = vector.Gather(slots, fresh)
 	withdrawn = o.hide(slots)
 	o.extras.Put(slots, extras, fresh)
+	o.arrivals.revise(slots)
 	for _, slot := range slots {
 		o.isShown[slot] = true
 	}

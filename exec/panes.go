@@ -10,6 +10,9 @@ import (
 // emitFirings makes rows of the panes that have fired, and frees the groups that have expired, unless all the state is about to go.
 func (g *groupByKey) emitFirings(s *step, isLast bool) error {
 	firings := g.panes.TakeFirings()
+	for i := 0; i < len(firings) && g.changed != nil; i++ {
+		g.changed.mark(firings[i].Group)
+	}
 	var run []window.Firing
 	var expired []uint32
 	for len(firings) > 0 {
@@ -155,6 +158,7 @@ func (g *groupByKey) emitRevisions(s *step, run []window.Firing, ids []uint32, v
 			added, isAddition = append(added, uint32(next-1)), append(isAddition, true)
 		}
 	}
+	g.changed.mark(withdrawn...)
 	revised := vector.Gather(ids, added)
 	old := beside(g.keysAt(withdrawn), g.shown.Borrow().Take(withdrawn).Columns...).WithWeight(-1)
 	fresh := beside(g.keysAt(revised), (&vector.Batch{Columns: values, Rows: len(ids)}).Filter(added).Columns...)

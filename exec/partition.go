@@ -20,6 +20,7 @@ type partition struct {
 	reach    int
 	tracker  *window.Tracker
 	activeAt int64 // The clock time of its last row, or of the query's start.
+	bookmark
 }
 
 // decoding is a morsel that the first worker to need it decodes.
@@ -31,6 +32,7 @@ type decoding struct {
 	err     error
 	// isOffered and isInUse keep many small steps from each sharing out the same work.
 	isOffered, isInUse bool
+	isEnd              bool // It has no rows, and follows the last of a split that has some to skip.
 }
 
 func (d *decoding) decode() {
@@ -48,6 +50,9 @@ func (p *partition) lookAhead(n int) {
 	for len(p.ahead) < n && !p.isExhausted {
 		morsel, err := p.split.Next()
 		if p.isExhausted = err != nil; errors.Is(err, io.EOF) || morsel == nil && err == nil {
+			if p.isExhausted && p.toSkip.rows > 0 {
+				p.ahead = append(p.ahead, &decoding{morsel: connector.Chunk{}, isEnd: true})
+			}
 			return
 		}
 		d := &decoding{morsel: morsel, err: err}

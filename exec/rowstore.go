@@ -20,6 +20,8 @@ type rowStore struct {
 	earlier  []uint32 // By slot: the copy that was added before it.
 	newest   []uint32 // By distinct row: the last copy that is not withdrawn.
 	copies   []uint32 // By distinct row: the slots that are not released.
+
+	arrivals *arrivals // Nil without checkpoints.
 }
 
 func newRowStore(types []vector.Type, retracts bool) *rowStore {
@@ -39,6 +41,7 @@ func (r *rowStore) addRows(batch *vector.Batch, rows []uint32) []uint32 {
 	reused := min(len(r.free), len(rows))
 	slots := slices.Concat(r.free[len(r.free)-reused:], vector.Sequence(r.limit, r.limit+len(rows)-reused))
 	r.free, r.limit = r.free[:len(r.free)-reused], r.limit+len(rows)-reused
+	r.arrivals.add(slots, r.limit)
 	if r.rows != nil {
 		r.rows.Put(slots, batch.Columns, rows)
 		return slots
@@ -74,6 +77,7 @@ func (r *rowStore) withdraw(batch *vector.Batch) []uint32 {
 // release frees slots that were withdrawn, or else all the copies of their rows.
 func (r *rowStore) release(slots []uint32) {
 	r.free = append(r.free, slots...)
+	r.arrivals.release(slots)
 	if r.rows != nil {
 		return
 	}
@@ -113,9 +117,9 @@ func (r *rowStore) take(slots []uint32) *vector.Batch { return r.columns().Take(
 
 func (r *rowStore) size() int {
 	if r.rows != nil {
-		return r.rows.Size() + 4*cap(r.free)
+		return r.rows.Size() + 4*cap(r.free) + r.arrivals.size()
 	}
-	return r.distinct.Size() + 4*cap(r.free) + 8*cap(r.place) + 8*cap(r.newest)
+	return r.distinct.Size() + 4*cap(r.free) + 8*cap(r.place) + 8*cap(r.newest) + r.arrivals.size()
 }
 
 // netChanges cancels a step's rows against each other. What is then withdrawn was added in an

@@ -23,13 +23,16 @@ type source struct {
 
 	isPreloaded bool
 	isLoaded    bool
+	// isPaused keeps a restored stream from being read by the clock of the past, until resumesAt.
+	isPaused  bool
+	resumesAt int64
 	eventTimes
 }
 
 func (f *Flow) addSource(v *vertex) error {
 	s := &source{Flow: f, vertex: v, isPreloaded: true, eventTimes: eventTimes{watermark: window.MinTime}}
 	v.source, f.sources = s, append(f.sources, s)
-	var splits []connector.Split
+	var scan connector.Scan
 	switch op := v.node.Op.(type) {
 	case *plan.Values:
 		s.stored = splitOf(op.Batch)
@@ -42,17 +45,20 @@ func (f *Flow) addSource(v *vertex) error {
 			s.stored = f.storedSplit(op, columns)
 			break
 		}
+		scan = connector.Scan{Context: new(*f.Context), Columns: columns, Bounds: op.Bounds, SkipErrors: op.Relation.Policy.SkipErrors}
+	}
+	if f.restoring != nil {
+		return s.reopen(scan)
+	}
+	splits := []connector.Split{s.stored}
+	if s.stored == nil {
 		var err error
-		scan := connector.Scan{Context: new(*f.Context), Columns: columns, Bounds: op.Bounds, SkipErrors: op.Relation.Policy.SkipErrors}
-		if splits, err = op.Relation.Source.Open(scan); err != nil {
+		if splits, err = s.relation.Source.Open(scan); err != nil {
 			return err
 		}
 	}
-	if s.stored != nil {
-		splits = []connector.Split{s.stored}
-	}
 	for _, split := range splits {
-		s.partitions = append(s.partitions, &partition{split: split, reach: f.Pool.threads, tracker: window.NewTracker(s.spec), activeAt: f.Context.Now})
+		s.partitions = append(s.partitions, s.newPartition(split))
 	}
 	if f.SkipsHistory && s.stored != nil && s.stored.follows && s.relation.Kind == catalog.Stream && !s.isPreloaded {
 		return s.skipHistory()
@@ -79,7 +85,7 @@ func (s *source) close() {
 }
 
 func (s *source) admit(commit storage.Committed) {
-	if s.stored != nil && s.stored.follows && !s.partitions[0].isClosed {
+	if s.stored != nil && s.stored.follows && len(s.partitions) > 0 && !s.partitions[0].isClosed {
 		s.stored.admit(commit.Tables[s.relation.Storage], commit.Arrival)
 	}
 }
@@ -92,6 +98,9 @@ func (s *source) hasBacklog() bool {
 // It reports whether there is one, or a partition has ended.
 func (s *source) poll() (isReady bool) {
 	s.next = nil
+	if s.isPaused = s.isPaused && s.Context.Now < s.resumesAt; s.isPaused {
+		return false
+	}
 	for _, p := range s.partitions {
 		if p.isClosed || s.next != nil && (!s.tracks || p.tracker.Watermark() >= s.next.tracker.Watermark()) {
 			continue
@@ -167,7 +176,12 @@ func (s *source) take(p *partition, budget int) (rows int, isCut bool, err error
 			return rows, true, err // The rows before it are shown first.
 		}
 		d.isInUse = s.cuts != plan.Never
+		skipped, err := s.skipTaken(p, d)
+		if rows += skipped; err != nil {
+			return rows, true, err
+		}
 		if rejected := d.chunk.Rejected; len(rejected) > 0 {
+			p.passed.rejections += len(rejected)
 			s.reject(Rejected{Rows: len(rejected), Sample: rejected[max(len(rejected)-sampleSize, 0):]})
 			d.chunk.Rejected = nil
 		}
@@ -178,7 +192,7 @@ func (s *source) take(p *partition, budget int) (rows int, isCut bool, err error
 				d.chunk.Batches = slices.Concat([]*vector.Batch{nil, batch.Slice(left, batch.Rows)}, d.chunk.Batches[1:])
 				batch = batch.Slice(0, left)
 			}
-			rows += batch.Rows
+			rows, p.passed.rows = rows+batch.Rows, p.passed.rows+batch.Rows
 			s.rows = appendSlices(s.rows, s.observe(p, batch, d.arrival), s.BatchSize)
 		}
 		if len(d.chunk.Batches) > 0 {
@@ -187,6 +201,7 @@ func (s *source) take(p *partition, budget int) (rows int, isCut bool, err error
 		if isCut = d.chunk.HasWatermark && s.tracks; isCut {
 			p.tracker.Advance(d.chunk.Watermark)
 		}
+		p.endChunk(d.chunk.Offset)
 		p.ahead[0], p.ahead = nil, p.ahead[1:]
 	}
 	return rows, isCut, nil

@@ -10,6 +10,7 @@ type untouched struct {
 	ttl       int64
 	touchedAt []int64 // By id; MinTime if it has no timer.
 	timers    window.Timers
+	changed   *changedIDs
 }
 
 // newUntouched returns nil unless a node's state would grow without bound, and the flow has a limit for it.
@@ -22,9 +23,10 @@ func (f *Flow) newUntouched(node *plan.Node) *untouched {
 }
 
 func (u *untouched) touch(ids []uint32, now int64) {
-	if u == nil {
+	if u == nil || now == window.MinTime {
 		return
 	}
+	u.changed.mark(ids...)
 	for _, id := range ids {
 		if u.touchedAt = grown(u.touchedAt, int(id)+1, window.MinTime); u.touchedAt[id] == window.MinTime {
 			u.timers.Set(window.Shift(now, u.ttl), id)
@@ -46,6 +48,7 @@ func (u *untouched) expired(now int64) []uint32 {
 			ids, u.touchedAt[id] = append(ids, id), window.MinTime
 		}
 	}
+	u.changed.mark(ids...)
 	return ids
 }
 

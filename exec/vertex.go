@@ -95,8 +95,9 @@ type timed interface {
 
 type shard struct {
 	operator
-	mail []parcel
-	last step
+	mail   []parcel
+	last   step
+	tables []*stateTable // Nil without checkpoints.
 }
 
 // parcel is rows for a shard, with the hashes of their keys if it wants them.

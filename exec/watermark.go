@@ -171,6 +171,9 @@ func (s *source) safeRows(p *partition, batch *vector.Batch, hasRows bool) int {
 
 // nextTimer returns when the next partition falls idle.
 func (s *source) nextTimer(now int64) int64 {
+	if s.isPaused && now < s.resumesAt {
+		return s.resumesAt
+	}
 	next := int64(window.MaxTime)
 	if !s.tracks || s.relation.Policy.IdleTimeout == 0 {
 		return next

@@ -59,6 +59,8 @@ type Panes struct {
 	firings []Firing
 	due     []uint32
 	former  []int64
+
+	reportDue func(ids ...uint32) // May be nil.
 }
 
 // NewPanes returns the panes of no groups.
@@ -99,10 +101,7 @@ func (p *Panes) HasEmitted(id uint32) bool { return p.index[id] > 0 }
 
 // Open starts a group without rows, in a window that has not expired.
 func (p *Panes) Open(id uint32, w Window) {
-	if n := int(id) + 1; n > len(p.flags) {
-		p.windows, p.flags = vector.Grow(p.windows, n), vector.Grow(p.flags, n)
-		p.pending, p.index, p.state = vector.Grow(p.pending, n), vector.Grow(p.index, n), vector.Grow(p.state, n*p.width)
-	}
+	p.makeRoom(id)
 	p.windows[id], p.flags[id], p.pending[id], p.index[id] = w, isOpen, 0, 0
 	if p.watermark >= w.End {
 		p.flags[id] |= isComplete
@@ -110,6 +109,13 @@ func (p *Panes) Open(id uint32, w Window) {
 	clear(p.group(id).state)
 	p.arm(id)
 	p.await(id, MinTime)
+}
+
+func (p *Panes) makeRoom(id uint32) {
+	if n := int(id) + 1; n > len(p.flags) {
+		p.windows, p.flags = vector.Grow(p.windows, n), vector.Grow(p.flags, n)
+		p.pending, p.index, p.state = vector.Grow(p.pending, n), vector.Grow(p.index, n), vector.Grow(p.state, n*p.width)
+	}
 }
 
 // Close forgets a group before it expires.
@@ -271,7 +277,9 @@ func (p *Panes) await(id uint32, formerEnd int64) {
 // takeDue returns the open groups with a timer due, in order of their ends. One may repeat.
 func (p *Panes) takeDue(timers *Timers, now int64) []uint32 {
 	p.due = slices.DeleteFunc(timers.AppendDue(p.due[:0], now), func(id uint32) bool { return !p.IsOpen(id) })
-	p.sortByEnd(p.due)
+	if p.sortByEnd(p.due); p.reportDue != nil {
+		p.reportDue(p.due...)
+	}
 	return p.due
 }
 

@@ -42,9 +42,7 @@ func (s *Sessions) HasAny(key uint32) bool { return int(key) < len(s.roots) && s
 // Add returns the session that now holds a row. If the row bridged two sessions, absorbed
 // is the later one, which the caller must Free when it has merged their state.
 func (s *Sessions) Add(key uint32, t int64) (session, absorbed uint32) {
-	for int(key) >= len(s.roots) {
-		s.roots, s.latest = append(s.roots, None), append(s.latest, None)
-	}
+	s.makeRoom(key)
 	end := t + s.gap
 	session = s.latest[key]
 	if session != None && s.windows[session].Start > t {
@@ -68,6 +66,12 @@ func (s *Sessions) Add(key uint32, t int64) (session, absorbed uint32) {
 	s.windows[before].End = w.End
 	s.Close(session)
 	return before, session
+}
+
+func (s *Sessions) makeRoom(key uint32) {
+	for int(key) >= len(s.roots) {
+		s.roots, s.latest = append(s.roots, None), append(s.latest, None)
+	}
 }
 
 func (s *Sessions) open(key uint32, w Window) uint32 {
