@@ -19,19 +19,32 @@ const maxThreads = 1024
 func addEngineFlags(cmd *cobra.Command, options *flowsql.Options) {
 	flags := cmd.Flags()
 	flags.Var(countFlag{&options.Threads, maxThreads}, "threads", "run queries on `N` threads (default one for each core)")
-	flags.Var((*sizeFlag)(&options.MemoryLimit), "memory-limit", "fail a query whose state outgrows `SIZE`, such as 2GB")
-	flags.Func("data", "", func(string) error {
-		return errors.New("keeping data on disk is not supported; the engine holds everything in memory")
-	})
-	flags.Lookup("data").Hidden = true
+	flags.Var((*sizeFlag)(&options.MemoryLimit), "memory-limit", "keep each query's state within `SIZE`, such as 2GB (default half of the memory)")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
-		for _, name := range []string{"threads", "memory-limit", "batch-size"} {
+		for _, name := range []string{"threads", "memory-limit", "batch-size", "data", "checkpoint-interval"} {
 			if flags.Changed(name) && flags.Changed("connect") {
 				return fmt.Errorf("--%s is for an embedded engine, and can't be used with --connect", name)
 			}
 		}
+		if !flags.Changed("memory-limit") {
+			options.MemoryLimit = defaultMemoryLimit()
+		}
+		followMemoryLimit(options.MemoryLimit)
 		return nil
 	}
+}
+
+// addDataFlags adds the flags of an engine that may keep its data on disk.
+func addDataFlags(cmd *cobra.Command, options *flowsql.Options) {
+	flags := cmd.Flags()
+	flags.Func("data", "keep the database in `DIR`, which is made if need be (default in memory)", func(path string) error {
+		if options.DataDir = path; path == "" {
+			return errors.New("expected a directory")
+		}
+		return nil
+	})
+	flags.DurationVar(&options.CheckpointInterval, "checkpoint-interval", flowsql.DefaultCheckpointInterval,
+		"take a checkpoint at most `TIME` after a write")
 }
 
 // countFlag is a positive number up to a limit.
