@@ -15,7 +15,8 @@ import (
 //   - It stores the position together with the rows, in one transaction, and reads it back in Open.
 //   - It readies the rows in Prepare and shows them in Commit, which Open repeats if it was cut short.
 //
-// After any error the engine closes the writer, waits, and opens another, unless the error is Permanent.
+// After any error the engine closes the writer, waits, and opens another. After a Permanent one it waits for
+// a CHECKPOINT statement or a restart.
 type Sink interface {
 	// Open returns a writer, and the position from which it needs rows. That is at most last.Position,
 	// and at least that of the last Commit that returned nil. It discards whatever was written and not prepared.

@@ -25,21 +25,44 @@ func View(env *bind.Env, view *catalog.Relation) (*plan.Node, *catalog.Watermark
 		return nil, nil, sqlerr.New(sqlerr.FeatureNotSupported, "a materialized view cannot be ACCUMULATING or DISCARDING").
 			WithHint("Leave it out: a view always holds each window's latest pane.").At(emit.Position())
 	}
-	continuous := *env
-	continuous.Run, continuous.Params, continuous.IsUnfilled = nil, nil, nil
-	continuous.Context = view.Query.Context(env.Context)
-	bound, err := bind.View(&continuous, view.Query)
+	continuous := lasting(env, view.Query)
+	bound, err := bind.View(continuous, view.Query)
 	if err != nil {
 		return nil, nil, err
 	}
 	if bound.Emit == nil {
 		bound.Emit = bind.EmitChanges()
 	}
-	times, err := finish(&continuous, lower.Query{Root: bound.Root, Columns: bound.Columns, Emit: bound.Emit, IsView: true, HasTTL: view.Policy.StateTTL > 0})
+	times, err := finish(continuous, lower.Query{Root: bound.Root, Columns: bound.Columns, Emit: bound.Emit, IsView: true, HasTTL: view.Policy.StateTTL > 0})
 	if err != nil || len(times) == 0 {
 		return bound.Root, nil, err
 	}
 	return bound.Root, &catalog.Watermark{Column: times[0].Column, Times: times, Spec: window.WatermarkSpec{Kind: window.Manual}}, nil
+}
+
+// Sink plans the continuous query whose rows go to a sink.
+func Sink(env *bind.Env, sink *catalog.Relation) (*plan.Node, error) {
+	query, continuous := *sink.Query, lasting(env, sink.Query)
+	if query.Syntax.Emit == nil {
+		query.Syntax = new(*query.Syntax)
+		query.Syntax.Emit = &ast.Emit{Pos: query.Syntax.Pos, When: ast.EmitChanges}
+	}
+	bound, err := bind.View(continuous, &query)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := finish(continuous, lower.Query{Root: bound.Root, Columns: bound.Columns, Emit: bound.Emit, HasTTL: sink.Policy.StateTTL > 0}); err != nil {
+		return nil, err
+	}
+	return bound.Root, nil
+}
+
+// lasting returns the environment of a query that outlives its statement.
+func lasting(env *bind.Env, query *catalog.Query) *bind.Env {
+	continuous := *env
+	continuous.Run, continuous.Params, continuous.IsUnfilled = nil, nil, nil
+	continuous.Context = query.Context(env.Context)
+	return &continuous
 }
 
 func finish(env *bind.Env, query lower.Query) ([]catalog.TimeColumn, error) {

@@ -28,10 +28,12 @@ func (l *lazy[T]) get(compute func() T) T {
 	return l.value
 }
 
-// allRelations returns the system's relations and the users', but for other connections' temporary ones.
+// allRelations returns the system's relations and the users', but for other connections' temporary ones
+// and for sinks, which tools would try to read.
 func (s *Session) allRelations() []*catalog.Relation {
 	return s.survey.relations.get(func() []*catalog.Relation {
-		return slices.DeleteFunc(slices.Concat(s.Catalog.System, s.Catalog.Relations()), func(r *catalog.Relation) bool { return !s.Catalog.IsVisible(r) })
+		isHidden := func(r *catalog.Relation) bool { return !s.Catalog.IsVisible(r) || r.Kind == catalog.Sink }
+		return slices.DeleteFunc(slices.Concat(s.Catalog.System, s.Catalog.Relations()), isHidden)
 	})
 }
 

@@ -1,7 +1,7 @@
-// Package file reads local files as tables and streams, writes files atomically, and
-// decides which files SQL may touch.
+// Package file reads local files as tables and streams, writes files atomically, alone or
+// as a sink, and decides which files SQL may touch.
 //
-// An Access and a Source are immutable, and safe for concurrent use. A split and an Output
+// An Access, a Source and a Sink are immutable, and safe for concurrent use. A split and an Output
 // belong to one goroutine, though a split's morsels may be decoded by many.
 package file
 

@@ -32,6 +32,8 @@ func (t openTree) Stat(name string) (fs.FileInfo, error) { return os.Stat(t.loca
 func (t openTree) Rename(from, to string) error          { return os.Rename(t.locate(from), t.locate(to)) }
 func (t openTree) Remove(name string) error              { return os.Remove(t.locate(name)) }
 
+func (t openTree) Mkdir(name string, perm fs.FileMode) error { return os.Mkdir(t.locate(name), perm) }
+
 // wildcardQuoter keeps the name of the starting directory from being taken for a pattern.
 var wildcardQuoter = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
 

@@ -20,13 +20,16 @@ type Encoder struct {
 // NewEncoder returns the encoder for the options of a COPY TO. The default format is COPY's text.
 // Parquet and Arrow have no lines, and need NewWriter.
 func NewEncoder(options map[string]string, columns []vector.Field, zone *time.Location) (*Encoder, error) {
-	given := codec.NewOptions(options)
+	return newEncoder(codec.NewOptions(options), columns, zone)
+}
+
+func newEncoder(given *codec.Options, columns []vector.Field, zone *time.Location) (*Encoder, error) {
 	f, err := find(given, "text")
 	if err != nil {
 		return nil, err
 	}
 	if f.encoder == nil {
-		return nil, sqlerr.Unsupported("sending the %s format row by row", options["format"]).
+		return nil, sqlerr.Unsupported("sending the %s format row by row", given.String("format", "")).
 			WithHint("COPY to a file instead.")
 	}
 	encoder := &Encoder{rows: f.encoder(given, columns, zone)}
@@ -72,11 +75,15 @@ type Writer = codec.Writer
 // NewWriter returns the writer of any format, for the options of a COPY TO.
 // Formats of lines reach w at once: the header now, and each batch as it is written.
 func NewWriter(w io.Writer, options map[string]string, columns []vector.Field, zone *time.Location) (Writer, error) {
-	given := codec.NewOptions(options)
+	return NewFileWriter(w, codec.NewOptions(options), columns, zone)
+}
+
+// NewFileWriter is NewWriter for the connectors, and is the last to read their options.
+func NewFileWriter(w io.Writer, given *codec.Options, columns []vector.Field, zone *time.Location) (Writer, error) {
 	if f, err := find(given, "text"); err == nil && f.writer != nil {
 		return f.writer(w, given, columns)
 	}
-	encoder, err := NewEncoder(options, columns, zone)
+	encoder, err := newEncoder(given, columns, zone)
 	if err != nil {
 		return nil, err
 	}

@@ -24,7 +24,7 @@ type system struct {
 }
 
 var systems = map[string]system{
-	"file": {source: file.RestoreSource},
+	"file": {source: file.RestoreSource, sink: file.NewSink},
 }
 
 // implied is the connector of options that name none.

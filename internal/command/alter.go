@@ -11,10 +11,7 @@ import (
 )
 
 func (s *Session) alter(c *ast.Alter) error {
-	switch c.Kind {
-	case ast.SinkObject:
-		return errSinks
-	case ast.SchemaObject:
+	if c.Kind == ast.SchemaObject {
 		return s.alterSchema(c)
 	}
 	r, err := s.ownRelation(c.Name)
@@ -75,6 +72,8 @@ func (s *Session) alterRelation(r *catalog.Relation, a *ast.AlterAction) error {
 		return s.setSchema(r, a.NewName)
 	case r.Source != nil:
 		return sqlerr.Unsupported("changing the columns of an external %s", r.Kind).WithHint("Drop it and create it again.")
+	case isSink(r):
+		return sqlerr.Unsupported("changing the columns of a sink").WithHint("Use CREATE OR REPLACE SINK.")
 	case a.Kind == ast.RenameColumn && r.Query != nil:
 	case r.Kind != catalog.Table && r.Kind != catalog.Stream:
 		return errNotA(catalog.Table, r)

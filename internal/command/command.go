@@ -12,6 +12,7 @@ import (
 	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/planner/bind"
+	"github.com/flowsql/flowsql/planner/plan"
 	"github.com/flowsql/flowsql/sql/ast"
 	"github.com/flowsql/flowsql/vector"
 )
@@ -25,6 +26,8 @@ type Session struct {
 	// CheckView refuses a materialized view that cannot be kept current, and returns its watermark and implied key, if it has them.
 	// The engine fills and maintains each materialized view whose Storage is new when the transaction commits.
 	CheckView func(view *catalog.Relation) (*catalog.Watermark, []int, error)
+	// OnSinkPlanned, unless it is nil, is shown the plan of a sink that is being created.
+	OnSinkPlanned func(root *plan.Node)
 	// HasFailed, unless it is nil, reports whether a materialized view's query has stopped at an error.
 	HasFailed func(view *catalog.Relation) bool
 	// CopyIn starts the client's data for COPY FROM STDIN.
@@ -79,7 +82,7 @@ func (s *Session) define(statement ast.Statement) (tag string, err error) {
 	case *ast.CreateSequence:
 		return "CREATE SEQUENCE", s.createSequence(statement)
 	case *ast.CreateSink:
-		return "", errSinks
+		return "CREATE SINK", s.createSink(statement)
 	case *ast.Alter:
 		return "ALTER " + string(statement.Kind), s.alter(statement)
 	case *ast.Drop:
@@ -113,8 +116,6 @@ func (s *Session) define(statement ast.Statement) (tag string, err error) {
 }
 
 var grantTags = map[bool]string{false: "GRANT", true: "REVOKE"}
-
-var errSinks = sqlerr.Unsupported("a sink").WithHint("To write a continuous query's rows, use COPY (query) TO.")
 
 // Describe returns the columns that Run would, and settles the types of s.Params. It changes nothing.
 func Describe(s *Session, statement ast.Statement) ([]vector.Field, error) {

@@ -6,10 +6,7 @@ import (
 )
 
 func (s *Session) comment(c *ast.Comment) error {
-	switch c.Kind {
-	case ast.SinkObject:
-		return errSinks
-	case ast.SchemaObject:
+	if c.Kind == ast.SchemaObject {
 		schema, err := s.ownSchema(c.Name.Name)
 		if err != nil {
 			return err

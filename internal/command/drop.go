@@ -12,10 +12,7 @@ import (
 )
 
 func (s *Session) drop(c *ast.Drop) error {
-	switch c.Kind {
-	case ast.SinkObject:
-		return errSinks
-	case ast.SchemaObject:
+	if c.Kind == ast.SchemaObject {
 		return s.dropSchemas(c)
 	}
 	d := newDemolition(s.Catalog)

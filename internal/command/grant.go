@@ -53,6 +53,8 @@ func (g *granting) onNamedRelation(name ast.Name) error {
 		return errSystemGrant
 	case r.Kind == catalog.Index:
 		return sqlerr.New(sqlerr.WrongObjectType, "%q is an index", r.Name)
+	case isSink(r):
+		return sqlerr.New(sqlerr.WrongObjectType, "%q is a sink", r.Name)
 	case g.Kind == ast.SequenceObject && r.Kind != catalog.Sequence:
 		return errNotA(catalog.Sequence, r)
 	}
@@ -69,7 +71,7 @@ func (g *granting) onAllIn(name ast.Name) error {
 		return err
 	}
 	for _, r := range relationsIn(g.Catalog, name.Name) {
-		if r.Kind != catalog.Index && (r.Kind == catalog.Sequence) == (g.Kind == ast.SequenceObject) {
+		if r.Kind != catalog.Index && !isSink(r) && (r.Kind == catalog.Sequence) == (g.Kind == ast.SequenceObject) {
 			if err := g.onRelation(r); err != nil {
 				return err
 			}

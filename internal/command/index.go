@@ -27,7 +27,7 @@ func (s *Session) createIndex(c *ast.CreateIndex) error {
 		return err
 	}
 	switch method := cmp.Or(c.Method, "btree"); {
-	case table.Storage == 0:
+	case table.Storage == 0 || isSink(table):
 		return sqlerr.New(sqlerr.WrongObjectType, "cannot create index on relation %q", table.Name).WithDetail("It has no stored rows.")
 	case !slices.Contains(indexMethods, method):
 		return sqlerr.New(sqlerr.UndefinedObject, "access method %q does not exist", method)

@@ -13,7 +13,7 @@ func (s *Session) addLike(table *catalog.Relation, like ast.Like) (constraints [
 	if err != nil {
 		return nil, err
 	}
-	if model.Kind == catalog.Index || model.Kind == catalog.Sequence {
+	if model.Kind == catalog.Index || model.Kind == catalog.Sequence || isSink(model) {
 		return nil, sqlerr.New(sqlerr.WrongObjectType, "relation %q is invalid in LIKE clause", model.Name).At(like.Table.Position())
 	}
 	if err := model.Check(s.Catalog.User, catalog.Select); err != nil {

@@ -39,19 +39,20 @@ type policyOption struct {
 }
 
 var policyOptions = []policyOption{
-	{"on_error", "streams, external tables and materialized views", takesBadRows, nil},
+	{"on_error", "streams, external tables, materialized views and sinks", takesBadRows, nil},
 	{"retention", "stored streams", isStoredStream, func(p *catalog.Policy) *int64 { return &p.Retention }},
 	{"idle_timeout", "streams", isStream, func(p *catalog.Policy) *int64 { return &p.IdleTimeout }},
 	{"max_future", "streams", isStream, func(p *catalog.Policy) *int64 { return &p.MaxFuture }},
-	{"state_ttl", "materialized views", isMaterialized, func(p *catalog.Policy) *int64 { return &p.StateTTL }},
+	{"state_ttl", "materialized views and sinks", isContinuous, func(p *catalog.Policy) *int64 { return &p.StateTTL }},
 }
 
 func isStream(r *catalog.Relation) bool       { return r.Kind == catalog.Stream }
 func isStoredStream(r *catalog.Relation) bool { return isStream(r) && !isExternal(r.Options) }
 func isMaterialized(r *catalog.Relation) bool { return r.Kind == catalog.MaterializedView }
+func isContinuous(r *catalog.Relation) bool   { return isMaterialized(r) || isSink(r) }
 
 func takesBadRows(r *catalog.Relation) bool {
-	return isStream(r) || isMaterialized(r) || r.Kind == catalog.Table && isExternal(r.Options)
+	return isStream(r) || isContinuous(r) || r.Kind == catalog.Table && isExternal(r.Options)
 }
 
 // setOptions sets a relation's Options and Policy, and returns the other options.

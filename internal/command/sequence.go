@@ -147,6 +147,9 @@ func (s *Session) setOwner(sequence *catalog.Relation, path []string) error {
 	if err != nil {
 		return err
 	}
+	if isSink(table) {
+		return errNotA(catalog.Table, table)
+	}
 	if table.Schema != sequence.Schema {
 		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "sequence must be in same schema as table it is linked to")
 	}

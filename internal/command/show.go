@@ -42,6 +42,8 @@ func (s *Session) definitionOf(r *catalog.Relation) string {
 		return r.Definition
 	case r.Kind == catalog.Sequence:
 		return head + " " + counterOptions(r.Counter)
+	case isSink(r):
+		return head + withClause(r.Options) + " AS " + r.Query.Syntax.Text
 	case r.Query != nil:
 		return head + s.viewColumns(r) + withClause(r.Options) + " AS " + r.Query.Syntax.Text
 	}

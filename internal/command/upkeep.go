@@ -15,7 +15,7 @@ func (s *Session) truncate(c *ast.Truncate) error {
 		if err != nil {
 			return err
 		}
-		if table.Storage == 0 || isMaterialized(table) {
+		if table.Storage == 0 || table.Query != nil {
 			return sqlerr.New(sqlerr.WrongObjectType, "%q is not a stored table or stream", table.Name)
 		}
 		if err := table.Check(s.Catalog.User, catalog.Truncate); err != nil {

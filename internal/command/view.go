@@ -168,10 +168,13 @@ func (s *Session) putRestarted(view *catalog.Relation) (err error) {
 	return nil
 }
 
-// restartReaders has the materialized views that depend on a relation computed anew.
+// restartReaders has the materialized views that depend on a relation computed anew. It refuses if a sink does.
 func (s *Session) restartReaders(of *catalog.Relation) error {
 	s.Catalog.Shake(of.OID)
 	for _, reader := range readersOf(s.Catalog, of) {
+		if isSink(reader) {
+			return errRestartsSink(s.Catalog, reader, of)
+		}
 		if s.Catalog.Shake(reader.OID); isMaterialized(reader) {
 			if err := s.putRestarted(reader.Clone()); err != nil {
 				return sqlerr.From(unplaced(err)).In("%s", describe(s.Catalog, reader))

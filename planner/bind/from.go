@@ -159,7 +159,7 @@ func (b *binder) lookUp(ref *ast.Table) (*catalog.Relation, *catalog.Use) {
 
 func (b *binder) relationRows(found *catalog.Relation, at ast.Node) *relation {
 	switch found.Kind {
-	case catalog.Index, catalog.Sequence:
+	case catalog.Index, catalog.Sequence, catalog.Sink:
 		refusef(at, sqlerr.WrongObjectType, "cannot read %s %q", found.Kind, found.Name)
 	case catalog.View:
 		return b.viewRows(found, at)

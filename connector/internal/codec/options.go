@@ -75,6 +75,9 @@ func (o *Options) Fail(err error) {
 	}
 }
 
+// Err returns the first error so far.
+func (o *Options) Err() error { return o.err }
+
 // Finish returns the first error, or else one for an option that nobody asked for.
 func (o *Options) Finish() error {
 	for _, name := range slices.Sorted(maps.Keys(o.values)) {
