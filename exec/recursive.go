@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/planner/plan"
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/expr"
@@ -17,7 +18,7 @@ type recursion struct {
 	round *plan.Node // A Write of the second.
 	seen  *vector.KeyTable
 	work  []*vector.Batch // The last round's rows.
-	// workBytes is the size of work.
+	// workBytes is the size of work, and of the rows that the round under way reads.
 	workBytes int
 }
 
@@ -37,8 +38,8 @@ func (r *recursion) step(s *step) error {
 		read := &tables{rows: r.tables.rows, work: map[expr.ColumnID][]*vector.Batch{}}
 		maps.Copy(read.work, r.tables.work)
 		read.work[r.op.Columns[0].ID], r.work = r.work, nil
-		env := r.Env
-		env.heldOutside, r.workBytes = r.held(), 0
+		env, readBytes := r.Env, r.workBytes
+		env.heldOutside = r.held()
 		round, err := start(r.round, env, read)
 		if err != nil {
 			return err
@@ -50,9 +51,12 @@ func (r *recursion) step(s *step) error {
 			}
 			return nil
 		})
-		if err != nil {
+		if err != nil && sqlerr.From(err).Code == sqlerr.OutOfMemory && r.held() > round.held()-env.heldOutside {
+			return r.outOfMemory() // The round took only the last of the room.
+		} else if err != nil {
 			return err
 		}
+		r.workBytes -= readBytes
 	}
 	s.isBusy = s.ended && len(r.work) > 0
 	return nil
