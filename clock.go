@@ -13,14 +13,22 @@ import (
 )
 
 // clock is the system's time, until it is set by hand. It is safe for concurrent use.
-type clock struct{ manual atomic.Pointer[int64] }
+type clock struct {
+	manual   atomic.Pointer[int64]
+	replayed atomic.Pointer[int64] // During recovery: the time of the commit that is being made again.
+}
 
 func (c *clock) now() int64 {
 	if set := c.manual.Load(); set != nil {
 		return *set
 	}
+	if then := c.replayed.Load(); then != nil {
+		return *then
+	}
 	return time.Now().UnixMicro()
 }
+
+func (c *clock) isReplaying() bool { return c.replayed.Load() != nil }
 
 func (c *clock) isManual() bool { return c.manual.Load() != nil }
 

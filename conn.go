@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/flowsql/flowsql/catalog"
@@ -52,6 +53,8 @@ type Conn struct {
 	sequences *command.Sequences
 	isClosed  bool
 	activity  activity
+	// hasAdvanced says that it has drawn from a sequence since its last commit.
+	hasAdvanced atomic.Bool
 
 	parsed     map[string]*Statement
 	templates  map[string]*ast.Query // By the result of sql.Template. Nil where that is no query.
@@ -114,7 +117,7 @@ func (c *Conn) notice(notice *Error) {
 // catalog returns the definitions as the open transaction sees them.
 func (c *Conn) catalog() *catalog.Catalog {
 	cat := &catalog.Catalog{
-		Txn: c.txn.snapshot(c.engine), SearchPath: c.settings.SearchPath(), System: c.engine.system,
+		Txn: c.txn.snapshot(c.engine), SearchPath: c.settings.SearchPath(), System: c.engine.system, OnAdvance: c.advanced,
 		TemporarySchema: catalog.TemporaryAlias + "_" + strconv.Itoa(int(c.id)),
 	}
 	cat.User, _ = c.userUnder(c.settings, cat) // One that has been dropped, say, has no rights.

@@ -7,15 +7,19 @@ package flowsql
 
 import (
 	"cmp"
+	"context"
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/flowsql/flowsql/catalog"
+	"github.com/flowsql/flowsql/connector/file"
 	"github.com/flowsql/flowsql/exec"
 	"github.com/flowsql/flowsql/internal/password"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/storage"
+	"github.com/flowsql/flowsql/storage/disk"
 	"github.com/flowsql/flowsql/vector"
 )
 
@@ -26,12 +30,21 @@ type Error = sqlerr.Error
 type Options struct {
 	Threads     int   // By default, one for each core.
 	BatchSize   int   // Rows in a batch. Results do not depend on it.
-	MemoryLimit int64 // Bytes of state beyond which a query fails. Zero is no limit.
+	MemoryLimit int64 // Bytes of state that a query may take; beyond it, it spills or fails. Zero is no limit.
 	// Password is that of the admin, flowsql. With one, a server authenticates every client.
 	Password string
+
+	// DataDir is where the database is kept. It is made if need be. Without one, all is in memory.
+	DataDir string
+	// CheckpointInterval is the longest time from a write to the next checkpoint. By default it is DefaultCheckpointInterval.
+	CheckpointInterval time.Duration
+	// Files is which files the tables, views and sinks that DataDir already has may touch; by default, none.
+	Files file.Access
+
+	fileSystem disk.FS // That of DataDir, for tests.
 }
 
-// Engine is a database in memory.
+// Engine is a database.
 type Engine struct {
 	options Options
 	store   *storage.Store
@@ -52,10 +65,17 @@ type Engine struct {
 	queries []*query // The continuous ones that are running, and those of views.
 	views   []*view  // Each after those that it reads. The slice is replaced, never changed.
 
-	alarm   atomic.Int64  // When the timekeeper will next wake.
-	rearm   chan struct{} // Tells it of an earlier time.
-	closing chan struct{}
-	close   func()
+	alarm atomic.Int64  // When the timekeeper will next wake.
+	rearm chan struct{} // Tells it of an earlier time.
+
+	checkpoints checkpointer
+	counters    advancedCounters
+
+	lifetime   context.Context
+	end        context.CancelFunc
+	goroutines sync.WaitGroup
+	isClosed   atomic.Bool
+	close      func() error
 }
 
 // firstOID is where PostgreSQL's own end, and clients take users' relations to start.
@@ -63,56 +83,96 @@ const firstOID = 16384
 
 var errClosed = sqlerr.New(sqlerr.AdminShutdown, "the engine is closed")
 
-// Open starts an empty engine.
-func Open(options Options) (*Engine, error) {
+// Open starts an engine: an empty one, or the one in Options.DataDir as it was after its last commit.
+func Open(options Options) (_ *Engine, err error) {
 	const maxThreads = 1024
-	if options.Threads < 0 || options.Threads > maxThreads || options.BatchSize < 0 || options.MemoryLimit < 0 {
+	if options.Threads < 0 || options.Threads > maxThreads || options.BatchSize < 0 || options.MemoryLimit < 0 || options.CheckpointInterval < 0 {
 		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "options must not be negative, and threads must be at most %d", maxThreads)
 	}
 	options.Threads, options.BatchSize = cmp.Or(options.Threads, runtime.GOMAXPROCS(0)), cmp.Or(options.BatchSize, vector.DefaultBatchSize)
-	e := &Engine{options: options, store: storage.New(), conns: map[uint32]*Conn{}, rearm: make(chan struct{}, 1), closing: make(chan struct{})}
-	e.system = e.systemRelations()
+	options.CheckpointInterval = cmp.Or(options.CheckpointInterval, DefaultCheckpointInterval)
+	e := &Engine{options: options, store: storage.New(), conns: map[uint32]*Conn{}, rearm: make(chan struct{}, 1)}
+	e.checkpoints = checkpointer{engine: e, changed: make(chan struct{}, 1), awaited: make(chan struct{}, 1)}
+	e.system, e.close = e.systemRelations(), sync.OnceValue(e.shutDown)
 	e.lastOID.Store(firstOID - 1)
 
 	var verifier string
 	if e.requiresPassword, e.options.Password = options.Password != "", ""; e.requiresPassword {
-		var err error
 		if verifier, err = password.Verifier(options.Password); err != nil {
 			return nil, err
 		}
 	}
-	first := &catalog.Catalog{Txn: e.store.Begin()}
-	first.Bootstrap(verifier)
-	if err := first.Txn.Commit(storage.CommitOptions{}); err != nil {
-		return nil, err
-	}
 	e.pool = exec.NewPool(options.Threads)
-	var timekeeper sync.WaitGroup
-	timekeeper.Go(e.keepTime)
-	e.close = sync.OnceFunc(func() {
-		close(e.closing)
-		timekeeper.Wait()
-		for _, q := range e.runningQueries() {
-			q.stop(errClosed)
-		}
-		e.pool.Close()
-	})
+	if e.lifetime, e.end = context.WithCancel(context.Background()); options.DataDir != "" {
+		err = e.openDirectory()
+	}
+	if err == nil {
+		err = e.prepareCatalog(verifier)
+	}
+	if err != nil {
+		_ = e.stop() // The first error is the one to tell.
+		return nil, sqlerr.From(err)
+	}
+	for _, v := range e.currentViews() {
+		v.launch()
+	}
+	if e.background(e.keepTime); e.store.IsDurable() {
+		e.checkpoints.request(true)
+		e.background(e.checkpoints.run)
+	}
 	return e, nil
 }
 
-// Close stops every query and view.
-func (e *Engine) Close() error {
-	e.close()
-	return nil
+// background runs a goroutine that Close cancels and waits for.
+func (e *Engine) background(run func(context.Context)) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	if e.lifetime.Err() == nil {
+		e.goroutines.Go(func() { run(e.lifetime) })
+	}
+}
+
+// Close takes a last checkpoint, gives sinks some seconds for their last rows, and stops every query and view.
+// Without a data directory, it fails if a sink still has rows, since those are lost.
+func (e *Engine) Close() error { return e.close() }
+
+func (e *Engine) shutDown() error {
+	e.isClosed.Store(true)
+	ctx, cancel := context.WithTimeout(context.Background(), partingPatience)
+	defer cancel()
+	err := e.checkpoints.take()
+	for _, v := range e.currentViews() {
+		if v.sink == nil || e.store.Err() != nil {
+			continue
+		}
+		if cause := v.sink.flush(ctx); cause != nil && !e.store.IsDurable() {
+			err = cmp.Or[error](err, v.sink.undelivered(cause))
+		}
+	}
+	return cmp.Or(err, e.stop())
+}
+
+func (e *Engine) stop() error {
+	e.mutex.Lock()
+	e.end()
+	e.mutex.Unlock()
+	e.goroutines.Wait()
+	// No checkpoint, and no commit, may find the views stopped.
+	e.checkpoints.mutex.Lock()
+	defer e.checkpoints.mutex.Unlock()
+	err := e.store.Close()
+	for _, q := range e.runningQueries() {
+		q.stop(errClosed)
+	}
+	e.pool.Close()
+	return err
 }
 
 func (e *Engine) checkOpen() error {
-	select {
-	case <-e.closing:
+	if e.isClosed.Load() {
 		return errClosed
-	default:
-		return nil
 	}
+	return nil
 }
 
 // signal leaves a value in a channel of capacity one, unless one is there.

@@ -19,12 +19,21 @@ type queryStats struct {
 	isDone     bool
 	failure    error
 	now        int64
+	trouble    *Error // Why a system is being tried again.
+	waiting    int64  // Rows that a sink has yet to commit.
 }
 
 func (q *query) stats() queryStats {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
-	return queryStats{q, q.flow.Operators(), q.flow.Partitions(), q.state == exec.Done, q.err, q.clock.now()}
+	stats := queryStats{query: q, isDone: q.state == exec.Done, failure: q.err, now: q.clock.now()}
+	if q.flow != nil {
+		stats.operators, stats.partitions = q.flow.Operators(), q.flow.Partitions()
+	}
+	if q.view != nil && q.view.sink != nil {
+		stats.trouble, stats.waiting = q.view.sink.trouble.Load(), q.view.sink.waiting()
+	}
+	return stats
 }
 
 // queriesOf returns the continuous queries that a user may see.
@@ -67,20 +76,27 @@ func (e *Engine) listQueries(reader catalog.Role, add func(...any)) {
 		}
 		kind, state, failure := "query", "running", ""
 		if s.view != nil {
-			kind = "materialized view"
+			kind = string(s.view.relation.Kind)
 		}
 		if s.failure != nil {
 			state, failure = "failed", s.failure.Error()
-		} else if s.isDone {
+		} else if s.trouble != nil {
+			if state, failure = "retrying", s.trouble.Error(); s.view.sink.isStuck.Load() {
+				state = "stuck"
+			}
+		} else if s.isDone && s.waiting == 0 {
 			state = "ended"
 		}
-		result := s.operators[len(s.operators)-1]
+		result := exec.OperatorStats{Watermark: window.MaxTime}
+		if len(s.operators) > 0 {
+			result = s.operators[len(s.operators)-1]
+		}
 		var watermark any
 		if len(s.partitions) > 0 {
 			watermark = result.Watermark
 		}
 		late, aside := s.rejects.totals()
-		add(s.id, s.name(), kind, s.text, state, s.startedAt, rowsIn, result.RowsOut, late, aside, bytes, watermark, s.lag(result.Watermark), orNull(failure))
+		add(s.id, s.name(), kind, s.text, state, s.startedAt, rowsIn, result.RowsOut, late, aside, bytes, watermark, s.lag(result.Watermark), orNull(failure), s.waiting)
 	}
 }
 

@@ -110,7 +110,9 @@ func (c *Conn) describe(syntax ast.Statement, params *bind.Params) (columns []ve
 	case *ast.AdvanceClock:
 		_, err = bind.Constant(c.env(ctx, params), statement.To, vector.TimestampTZ.Type(), "ADVANCE CLOCK")
 		return nil, err
-	case *ast.Transaction, *ast.Set, *ast.Reset, *ast.Close, *ast.Prepare, *ast.Deallocate, *ast.Discard, *ast.Unlisten:
+	case *ast.Backup:
+		return backupColumns, nil
+	case *ast.Checkpoint, *ast.Transaction, *ast.Set, *ast.Reset, *ast.Close, *ast.Prepare, *ast.Deallocate, *ast.Discard, *ast.Unlisten:
 		return nil, nil
 	}
 	session := c.session(ctx, params)

@@ -36,7 +36,7 @@ type query struct {
 	rights    rights
 
 	mutex        sync.Mutex
-	flow         *exec.Flow
+	flow         *exec.Flow            // Nil for a view that had ended before the engine was opened.
 	subscription *storage.Subscription // Nil for a batch query.
 	readsArrival bool                  // A watermark of its is the clock.
 	rows         []*vector.Batch       // Computed, and not yet read.
@@ -47,13 +47,16 @@ type query struct {
 func (e *Engine) newQuery(root *plan.Node, text string, on *clock) *query {
 	return &query{
 		engine: e, id: e.lastQuery.Add(1), text: text, root: root, tables: exec.Tables(root),
-		clock: on, startedAt: on.now(), wake: make(chan struct{}, 1),
+		clock: on, startedAt: on.now(), wake: make(chan struct{}, 1), readsArrival: root.Contains(followsArrival),
 	}
 }
 
 func (q *query) flowEnv(ctx *function.Context) exec.Env {
 	options := q.engine.options
-	return exec.Env{Pool: q.engine.pool, BatchSize: options.BatchSize, MemoryLimit: options.MemoryLimit, Context: new(*ctx), Reject: q.reject}
+	return exec.Env{
+		Pool: q.engine.pool, BatchSize: options.BatchSize, MemoryLimit: options.MemoryLimit, SpillDir: q.engine.store.SpillDir(),
+		Context: new(*ctx), Reject: q.reject,
+	}
 }
 
 func (q *query) start(env exec.Env, txn *storage.Txn) (err error) {
@@ -72,11 +75,13 @@ func (q *query) startContinuous(env exec.Env, backlog int) error {
 		subscription.Close()
 		return err
 	}
-	q.subscription, q.readsArrival = subscription, q.root.Contains(func(node *plan.Node) bool {
-		read, ok := node.Op.(*plan.Read)
-		return ok && read.Relation.Watermark != nil && read.Relation.Watermark.Spec.Kind == window.Clock
-	})
+	q.subscription = subscription
 	return nil
+}
+
+func followsArrival(node *plan.Node) bool {
+	read, ok := node.Op.(*plan.Read)
+	return ok && read.Relation.Storage != 0 && read.Relation.Watermark != nil && read.Relation.Watermark.Spec.Kind == window.Clock
 }
 
 // canEnd reports whether the query may end by itself.
@@ -105,7 +110,7 @@ func (q *query) stop(cause error) {
 	q.end(cause)
 	q.rows = nil
 	q.mutex.Unlock()
-	if signal(q.wake); q.subscription != nil {
+	if signal(q.wake); q.subscription != nil || q.view != nil {
 		q.engine.mutex.Lock()
 		defer q.engine.mutex.Unlock()
 		q.engine.queries = slices.DeleteFunc(q.engine.queries, func(other *query) bool { return other == q })
@@ -117,7 +122,10 @@ func (q *query) end(cause error) {
 	if q.state != exec.Done {
 		q.state, q.err = exec.Done, cause
 	}
-	if q.flow.Close(); q.subscription != nil {
+	if q.flow != nil {
+		q.flow.Close()
+	}
+	if q.subscription != nil {
 		q.subscription.Close()
 	}
 }
@@ -154,8 +162,9 @@ func (q *query) collectLocked() {
 }
 
 // step is called with the mutex held.
-func (q *query) step(ctx context.Context) {
-	rows, state, err := q.flow.Step(ctx)
+func (q *query) step(ctx context.Context) { q.took(q.flow.Step(ctx)) }
+
+func (q *query) took(rows []*vector.Batch, state exec.State, err error) {
 	if q.rows = append(q.rows, rows...); err != nil || state == exec.Done {
 		q.end(err)
 		return

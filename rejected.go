@@ -77,6 +77,15 @@ func (r *rejectCounts) totals() (late, aside int64) {
 	return r.byReason[exec.LateRow].total, r.byReason[exec.BadRow].total
 }
 
+func (r *rejectCounts) each() (totals []int64) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	for _, count := range r.byReason {
+		totals = append(totals, count.total)
+	}
+	return totals
+}
+
 // report gives a notice of the rows left out since the last.
 func (r *rejectCounts) report(notice func(*Error)) {
 	r.mutex.Lock()

@@ -1,6 +1,7 @@
 package flowsql
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -25,6 +26,7 @@ type Result struct {
 	deadline  time.Time
 	next      func(context.Context) (*vector.Batch, error) // Nil once there are no more rows.
 	query     *query                                       // What Close must end, or nil.
+	release   func()                                       // What else Close must free, or nil.
 	tag       string
 	isCounted bool // The tag ends with the number of rows.
 	isShown   bool // It is the statement that its connection shows as active.
@@ -71,6 +73,9 @@ func (r *Result) Next(ctx context.Context) (*vector.Batch, error) {
 	ctx, cancel := withDeadline(ctx, r.deadline)
 	defer cancel()
 	batch, err := r.read(ctx)
+	if errors.Is(err, io.EOF) {
+		err = cmp.Or(r.conn.keepAdvances(), err) // Rows are computed as they are read.
+	}
 	if err == nil || errors.Is(err, io.EOF) {
 		return batch, err
 	}
@@ -134,6 +139,9 @@ func (r *Result) Resume() {
 func (r *Result) Close() {
 	if r.next = nil; r.query != nil {
 		r.conn.closeQuery(r.query)
+	}
+	if r.release != nil {
+		r.release()
 	}
 	r.Suspend()
 }

@@ -62,11 +62,8 @@ func (q *query) enforce(cat *catalog.Catalog) {
 	case err == nil:
 	case q.view == nil:
 		q.stop(err)
-	case q.view.failure.Load() == nil:
-		q.mutex.Lock()
-		defer q.mutex.Unlock()
-		q.err = err
-		q.view.fail()
+	default:
+		q.view.abort(err)
 	}
 }
 

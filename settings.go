@@ -94,7 +94,7 @@ func (c *Conn) discardSession() error {
 
 // listedKinds has the relations that each SHOW lists.
 var listedKinds = map[string][]catalog.Kind{
-	"tables": {catalog.Table}, "streams": {catalog.Stream}, "views": {catalog.View, catalog.MaterializedView}, "sinks": {},
+	"tables": {catalog.Table}, "streams": {catalog.Stream}, "views": {catalog.View, catalog.MaterializedView}, "sinks": {catalog.Sink},
 }
 
 func (c *Conn) show(ctx context.Context, name string) (*Result, error) {

@@ -51,7 +51,7 @@ func (c *Conn) Execute(ctx context.Context, statement *Statement, params []*vect
 	defer cancel()
 	for attempt := 1; ; attempt++ {
 		c.showActive(statement.syntax.SQL())
-		result, err := c.executeOnce(ctx, statement, params)
+		result, err := c.executeOnce(ctx, statement, params, attempt > 1)
 		if err == nil {
 			result.conn, result.text, result.deadline, result.isShown = c, statement.syntax.SQL(), deadline, true
 			return result, nil
@@ -77,12 +77,14 @@ func withDeadline(ctx context.Context, deadline time.Time) (context.Context, con
 	return context.WithDeadline(ctx, deadline)
 }
 
-func (c *Conn) executeOnce(ctx context.Context, statement *Statement, values []*vector.Vector) (result *Result, err error) {
+func (c *Conn) executeOnce(ctx context.Context, statement *Statement, values []*vector.Vector, isRetry bool) (result *Result, err error) {
 	defer sqlerr.Recover(&err)
 	if err := c.CheckUsable(statement); err != nil {
 		return nil, err
 	}
-	c.begin()
+	if c.begin(); isRetry {
+		c.txn.rows = c.engine.store.BeginAhead()
+	}
 	if result, err = c.run(ctx, statement.syntax, paramsOf(values)); err != nil {
 		return nil, err
 	}
@@ -150,6 +152,10 @@ func (c *Conn) run(ctx context.Context, syntax ast.Statement, params *bind.Param
 		return c.discard(statement.What)
 	case *ast.Unlisten:
 		return tagged("UNLISTEN"), nil // Nothing can be listened to.
+	case *ast.Checkpoint:
+		return c.checkpoint(ctx)
+	case *ast.Backup:
+		return c.backup()
 	case *ast.AdvanceClock:
 		return c.advanceClock(ctx, statement, params)
 	}

@@ -33,7 +33,7 @@ func (e *Engine) systemRelations() []*catalog.Relation {
 		})
 	}
 	define("queries", "id int8, name text, kind text, sql text, state text, started_at timestamptz, rows_in int8, rows_out int8, "+
-		"late_rows int8, rejected_rows int8, state_bytes int8, watermark timestamptz, lag interval, error text", e.listQueries)
+		"late_rows int8, rejected_rows int8, state_bytes int8, watermark timestamptz, lag interval, error text, waiting_rows int8", e.listQueries)
 	define("operators", "query_id int8, query text, id int8, name text, details text, rows_in int8, rows_out int8, "+
 		"state text, state_bytes int8, watermark timestamptz, lag interval", e.listOperators)
 	define("watermarks", "query_id int8, query text, relation text, partition text, watermark timestamptz, lag interval, "+

@@ -1,18 +1,25 @@
 package flowsql
 
-import "github.com/flowsql/flowsql/window"
+import (
+	"context"
+
+	"github.com/flowsql/flowsql/window"
+)
 
 // keepTime does what the clock alone causes: it fires the timers of views, and removes rows that are past their retention.
-func (e *Engine) keepTime() {
+func (e *Engine) keepTime(ctx context.Context) {
 	for {
 		// A commit between these two lines finds the alarm unset, and so rearms it.
 		e.alarm.Store(window.MaxTime)
 		e.alarm.Store(e.nextAlarm())
 		select {
 		case <-e.clock.after(e.alarm.Load()):
-			_ = e.tick(func(*Error) {}) // It writes nothing that could conflict, and has no client to tell.
+			// It writes nothing that could conflict, and has no client to tell.
+			if e.tick(ignore) != nil && e.store.Err() != nil {
+				return
+			}
 		case <-e.rearm:
-		case <-e.closing:
+		case <-ctx.Done():
 			return
 		}
 	}
@@ -31,6 +38,16 @@ func (e *Engine) nextAlarm() int64 {
 
 // tick brings the stored relations up to the engine's clock.
 func (e *Engine) tick(notice func(*Error)) error {
-	e.store.Expire(e.clock.now())
+	if due, expires := e.store.NextExpiry(); expires && due <= e.clock.now() {
+		if err := e.store.Expire(e.clock.now()); err != nil {
+			return err
+		}
+		e.checkpoints.request(false)
+	}
+	for _, v := range e.currentViews() {
+		if v.sink != nil {
+			signal(v.sink.nudge) // Its patience follows the clock, which may have been moved by hand.
+		}
+	}
 	return e.commit(e.store.Begin(), &e.clock, nil, notice)
 }

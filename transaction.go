@@ -49,7 +49,7 @@ func (t *transaction) snapshot(e *Engine) *storage.Txn {
 func (t *transaction) hasWrites() bool { return t.rows != nil && t.rows.HasWrites() }
 
 func (t *transaction) hasStarted(relation *catalog.Relation) bool {
-	return slices.ContainsFunc(t.views, func(v *view) bool { return v.relation.Storage == relation.Storage })
+	return viewAmong(t.views, relation.Storage) != nil
 }
 
 // Status returns the state of the transaction that BEGIN started.
@@ -129,11 +129,19 @@ func (c *Conn) commit() error {
 	if t := c.txn; t.hasWrites() {
 		var notices []*Error
 		collect := func(notice *Error) { notices = append(notices, notice) }
+		if t.rows.Redefines() {
+			c.flushDropped()
+		}
+		c.hasAdvanced.Store(false)
 		if err := c.engine.commit(t.rows, c.clock, t.views, collect); err != nil {
 			c.rollback()
 			c.begin()
 			defer c.rollback()
 			return sqlerr.From(command.ExplainDuplicate(c.catalog(), c.Zone(), err))
+		}
+		// A replay would read their files again, which may by then be others.
+		if slices.ContainsFunc(t.views, (*view).hasReadFiles) {
+			_ = c.engine.checkpoints.take() // The commit is on disk, and the next write reports a failure.
 		}
 		t.views = nil
 		for _, notice := range notices {
@@ -142,7 +150,7 @@ func (c *Conn) commit() error {
 	}
 	c.settings = c.lasting
 	c.endTransaction(true)
-	return nil
+	return c.keepAdvances()
 }
 
 func (c *Conn) rollback() {
@@ -154,7 +162,7 @@ func (c *Conn) rollback() {
 
 func (c *Conn) endTransaction(isCommitted bool) {
 	for _, v := range c.txn.views {
-		v.stop(nil)
+		v.drop()
 	}
 	for name, open := range c.cursors {
 		if open.txn != c.txn {

@@ -8,84 +8,48 @@ import (
 	"github.com/flowsql/flowsql/catalog"
 	"github.com/flowsql/flowsql/exec"
 	"github.com/flowsql/flowsql/internal/sqlerr"
-	"github.com/flowsql/flowsql/planner"
-	"github.com/flowsql/flowsql/planner/bind"
 	"github.com/flowsql/flowsql/storage"
+	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/window"
 )
 
-// view keeps a materialized view current. It is filled from a snapshot while writers go on, and
-// catches up with them in the commit that creates it. From then on it runs within every commit
-// that it reads, so a snapshot has all views at one commit.
+// view keeps a materialized view, or the outbox of a sink, current. It is filled from a snapshot while
+// writers go on, and catches up with them in the commit that creates it. From then on it runs within
+// every commit that it reads, so a snapshot has all views at one commit.
 type view struct {
 	*query
-	relation  *catalog.Relation
-	published int64                 // The watermark that its readers have.
-	timer     atomic.Int64          // When the clock alone next gives it work.
-	failure   atomic.Pointer[Error] // What its readers get once its query has failed.
+	relation   *catalog.Relation
+	sink       *sink                 // Nil for a materialized view.
+	definition []byte                // What the commit that creates it stores.
+	published  int64                 // The watermark that its readers have.
+	timer      atomic.Int64          // When the clock alone next gives it work.
+	hasNews    atomic.Bool           // The next commit must run it, whatever that changes.
+	hasEnded   atomic.Bool           // Its last rows have been committed.
+	failure    atomic.Pointer[Error] // What its readers get once its query has failed.
+
+	lifetime context.Context // That of its goroutines.
+	cancel   context.CancelFunc
+	pulled   chan struct{} // Closed once it has no external stream left to read.
+	held     chan struct{} // Has a value when those streams have had to wait for its sink.
 }
 
 func (v *view) name() string { return v.relation.Name }
 
-// startViews fills the materialized views that the transaction has made or renewed.
-func (c *Conn) startViews(ctx context.Context, env *bind.Env) error {
-	var fresh []*catalog.Relation
-	for _, relation := range env.Catalog.Relations() {
-		if relation.Kind == catalog.MaterializedView && !c.txn.hasStarted(relation) && c.engine.viewOf(relation.Storage) == nil {
-			fresh = append(fresh, relation)
-		}
+// launch starts what the view does between commits.
+func (v *view) launch() {
+	if v.root.Contains(v.isPulled) {
+		v.engine.background(func(context.Context) { defer close(v.pulled); v.pull(v.lifetime) })
+	} else {
+		close(v.pulled)
 	}
-	for _, relation := range fresh {
-		v, err := c.startView(ctx, env, relation)
-		if err != nil {
-			return err
-		}
-		c.txn.views = append(c.txn.views, v)
-		v.rejects.report(func(n *Error) { c.notice(c.aboutView(n)) })
+	if v.sink != nil {
+		v.engine.background(func(context.Context) { v.sink.run(v.lifetime) })
 	}
-	return nil
 }
 
-func (c *Conn) startView(ctx context.Context, env *bind.Env, relation *catalog.Relation) (*view, error) {
-	e, env := c.engine, new(*env)
-	env.Needs = new([]catalog.Need)
-	root, _, err := planner.View(env, relation)
-	if err != nil {
-		return nil, err
-	}
-	v := &view{query: e.newQuery(root, relation.Query.Syntax.SQL(), &e.clock), relation: relation, published: window.MinTime}
-	v.view = v
-	v.restOn(env)
-	flowEnv := v.flowEnv(relation.Query.Context(env.Context))
-	flowEnv.SkipsErrors, flowEnv.StateTTL = relation.Policy.SkipErrors, relation.Policy.StateTTL
-	if err := v.startContinuous(flowEnv, 0); err != nil {
-		return nil, err
-	}
-	// One whose owner has lost a right must not stand in the way of a change to what it reads.
-	if v.enforce(env.Catalog); v.failure.Load() != nil {
-		return v, nil
-	}
-	// It is filled from the latest commit. An admin may rely on grants that its own transaction has yet to commit.
-	if latest := e.committed(); !latest.RoleByOID(c.login.OID).IsAdmin {
-		if err := latest.CheckNeeds(env.Catalog.User, v.rights.needs); err != nil {
-			v.stop(nil)
-			return nil, err
-		}
-	}
-	v.drain(ctx)
-	// The commit holds up writers, so it should have little left to catch up with.
-	v.collect()
-	if v.drain(ctx); v.err != nil {
-		v.stop(nil)
-		return nil, v.err
-	}
-	return v, nil
-}
-
-func (v *view) drain(ctx context.Context) {
-	for v.state == exec.Working {
-		v.step(ctx)
-	}
+func (v *view) drop() {
+	v.cancel()
+	v.stop(nil)
 }
 
 func (e *Engine) currentViews() []*view {
@@ -94,8 +58,10 @@ func (e *Engine) currentViews() []*view {
 	return e.views
 }
 
-func (e *Engine) viewOf(id storage.TableID) *view {
-	for _, v := range e.currentViews() {
+func (e *Engine) viewOf(id storage.TableID) *view { return viewAmong(e.currentViews(), id) }
+
+func viewAmong(views []*view, id storage.TableID) *view {
+	for _, v := range views {
 		if v.relation.Storage == id {
 			return v
 		}
@@ -113,59 +79,8 @@ func (e *Engine) failureAmong(ids []storage.TableID) error {
 	return nil
 }
 
-// commit commits a transaction together with what follows from it in every view, among which are now the fresh ones.
-func (e *Engine) commit(txn *storage.Txn, on *clock, fresh []*view, notice func(*Error)) error {
-	redefines := txn.Version() != e.store.Begin().Version()
-	err := txn.Commit(storage.CommitOptions{Clock: on.now, Derive: func(commit *storage.Commit) error {
-		now := e.clock.now()
-		for _, v := range e.updateViews(commit, fresh) {
-			v.maintain(commit, now, slices.Contains(fresh, v))
-			v.rejects.report(func(n *Error) { notice(n.In("materialized view %q", v.name())) })
-		}
-		return nil
-	}})
-	if redefines {
-		e.enforceRights()
-	}
-	if e.nextAlarm() < e.alarm.Load() {
-		signal(e.rearm)
-	}
-	return err
-}
-
-// updateViews adds the fresh views, stops those that the commit drops, and returns all the rest.
-func (e *Engine) updateViews(commit *storage.Commit, fresh []*view) []*view {
-	isDropped := func(v *view) bool { return !commit.Exists(v.relation.Storage) }
-	views := e.currentViews()
-	if len(fresh) == 0 && !slices.ContainsFunc(views, isDropped) {
-		return views
-	}
-	for _, v := range fresh {
-		e.register(v.query)
-	}
-	var waiting, ordered []*view
-	for _, v := range slices.Concat(views, fresh) {
-		if isDropped(v) {
-			v.stop(nil)
-		} else {
-			waiting = append(waiting, v)
-		}
-	}
-	for len(waiting) > 0 {
-		next := slices.IndexFunc(waiting, func(v *view) bool {
-			return !slices.ContainsFunc(waiting, func(other *view) bool { return slices.Contains(v.tables, other.relation.Storage) })
-		})
-		next = max(next, 0)
-		ordered, waiting = append(ordered, waiting[next]), slices.Delete(waiting, next, next+1)
-	}
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	e.views = ordered
-	return ordered
-}
-
-// maintain adds to a commit what follows from it in the view. It never fails the commit.
-func (v *view) maintain(commit *storage.Commit, now int64, isFresh bool) {
+// maintain adds to a commit what follows from it in the view, and reports whether anything might. It never fails the commit.
+func (v *view) maintain(commit *storage.Commit, isFresh bool) bool {
 	var changes map[storage.TableID][]storage.Change
 	for _, id := range v.tables {
 		if list := commit.Changes(id); list != nil {
@@ -175,9 +90,9 @@ func (v *view) maintain(commit *storage.Commit, now int64, isFresh bool) {
 			changes[id] = list
 		}
 	}
-	upstream := v.engine.failureAmong(v.tables)
-	if v.failure.Load() != nil || changes == nil && !isFresh && upstream == nil && v.timer.Load() > now {
-		return
+	now, upstream := commit.EngineTime, v.engine.failureAmong(v.tables)
+	if hasNews := v.hasNews.Swap(false); v.failure.Load() != nil || changes == nil && !isFresh && !hasNews && upstream == nil && v.timer.Load() > now {
+		return false
 	}
 	v.mutex.Lock()
 	defer v.mutex.Unlock()
@@ -196,19 +111,49 @@ func (v *view) maintain(commit *storage.Commit, now int64, isFresh bool) {
 		v.flow.Feed(commits, now)
 		v.state = exec.Working
 	}
-	if v.drain(context.Background()); upstream != nil {
+	for v.state == exec.Working && v.err == nil {
+		if v.step(context.Background()); v.err == nil {
+			v.err = v.moveRows(commit)
+		}
+	}
+	if upstream != nil {
 		v.err = upstream
 	}
 	v.publish(commit, now)
+	return true
 }
 
-// publish moves the rows that the view's query has given into the commit.
-func (v *view) publish(commit *storage.Commit, now int64) {
-	for i := 0; i < len(v.rows) && v.err == nil; i++ {
-		v.err = commit.Apply(v.relation.Storage, v.rows[i])
+// destination is a commit, or the transaction that makes the view.
+type destination interface {
+	Apply(storage.TableID, *vector.Batch) error
+}
+
+// moveRows hands on the rows that the view's query has given.
+func (v *view) moveRows(to destination) (err error) {
+	for i := 0; i < len(v.rows) && err == nil; i++ {
+		if v.sink != nil {
+			v.rows[i] = withWeights(v.rows[i])
+		}
+		err = to.Apply(v.relation.Storage, v.rows[i])
 	}
-	if v.rows = nil; v.err != nil {
+	v.rows = nil
+	return err
+}
+
+// publish completes the view's part of a commit.
+func (v *view) publish(commit *storage.Commit, now int64) {
+	if v.err == nil {
+		v.err = v.moveRows(commit)
+	}
+	if limit := v.engine.options.MemoryLimit; v.sink != nil && v.err == nil && limit > 0 && v.sink.trouble.Load() != nil && !v.engine.store.IsDurable() && v.sink.backlog() > max(limit, 2*outboxRoom) {
+		v.err = sqlerr.New(sqlerr.OutOfMemory, "the rows that wait for it have outgrown the memory limit; with --data they would wait on disk")
+	}
+	if v.err != nil {
 		v.fail()
+		return
+	}
+	if v.flow == nil {
+		v.timer.Store(window.MaxTime)
 		return
 	}
 	timer := v.flow.NextTimer()
@@ -226,13 +171,26 @@ func (v *view) publish(commit *storage.Commit, now int64) {
 		}
 	}
 	v.timer.Store(timer)
+	v.hasEnded.Store(v.state == exec.Done)
+}
+
+// abort fails the view from outside a commit.
+func (v *view) abort(cause error) {
+	v.mutex.Lock()
+	defer v.mutex.Unlock()
+	if v.failure.Load() == nil {
+		v.err = cause
+		v.fail()
+	}
 }
 
 func (v *view) fail() {
 	v.end(v.err)
+	v.rows = nil
 	v.timer.Store(window.MaxTime)
+	v.hasEnded.Store(true)
 	cause := sqlerr.From(v.err)
-	v.failure.Store(sqlerr.New(cause.Code, "materialized view %q has failed: %s", v.name(), cause.Message).
+	v.failure.Store(sqlerr.New(cause.Code, "%s %q has failed: %s", v.relation.Kind, v.name(), cause.Message).
 		WithHint("Remove the cause and REFRESH it, or use CREATE OR REPLACE MATERIALIZED VIEW. WITH (on_error = 'skip') sets such rows aside."))
 	for _, q := range v.engine.runningQueries() {
 		signal(q.wake)

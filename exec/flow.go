@@ -45,6 +45,8 @@ type Env struct {
 	MeasuresPeaks bool
 	// Checkpoints has the flow track which of its state changes, for SaveChanges.
 	Checkpoints bool
+	// IsPulled, unless it is nil, picks the Reads from which only Pull takes rows.
+	IsPulled func(*plan.Node) bool
 	// Reject is told of rows that are left out, by any worker.
 	Reject func(Rejected)
 
@@ -102,6 +104,7 @@ type Flow struct {
 	byCommit bool
 	// isSettled is set once all that the tables held at the start has been read.
 	isSettled bool
+	isPulling bool
 	isDue     bool // The next step must run, whatever the sources have.
 	ctx       context.Context
 
@@ -233,6 +236,13 @@ func (f *Flow) Step(ctx context.Context) (rows []*vector.Batch, state State, err
 	return f.result, state, f.checkMemory()
 }
 
+// Pull is a Step that also reads the sources that Env.IsPulled picks.
+func (f *Flow) Pull(ctx context.Context) (rows []*vector.Batch, state State, err error) {
+	f.isPulling = true
+	defer func() { f.isPulling = false }()
+	return f.Step(ctx)
+}
+
 // Drain runs steps until the flow is idle or done, and passes on each batch of its rows.
 func (f *Flow) Drain(ctx context.Context, emit func(*vector.Batch) error) error {
 	for {
@@ -297,7 +307,7 @@ func (f *Flow) fetch() (fetched bool, err error) {
 		if !s.vertex.isNeeded {
 			s.close()
 		} else if s.vertex.isWanted && (f.isSettled || s.isPreloaded) {
-			if s.poll() {
+			if s.poll() && (s.next == nil || !s.isPulled || f.isPulling) {
 				if ready = append(ready, s); s.tracks {
 					behind = min(behind, s.watermark)
 				}

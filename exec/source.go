@@ -21,6 +21,7 @@ type source struct {
 	stored     *memorySplit // The split of rows in memory, or nil.
 	rows       []*vector.Batch
 
+	isPulled    bool
 	isPreloaded bool
 	isLoaded    bool
 	// isPaused keeps a restored stream from being read by the clock of the past, until resumesAt.
@@ -31,6 +32,7 @@ type source struct {
 
 func (f *Flow) addSource(v *vertex) error {
 	s := &source{Flow: f, vertex: v, isPreloaded: true, eventTimes: eventTimes{watermark: window.MinTime}}
+	s.isPulled = f.IsPulled != nil && f.IsPulled(v.node)
 	v.source, f.sources = s, append(f.sources, s)
 	var scan connector.Scan
 	switch op := v.node.Op.(type) {

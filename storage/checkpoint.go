@@ -69,14 +69,15 @@ type Checkpoint struct {
 }
 
 type lastOfFlow struct {
-	id          TableID
-	head, piece []byte
-	restarts    bool
+	id       TableID
+	head     []byte
+	pieces   [][]byte
+	restarts bool
 }
 
 // SaveState is Store.SaveState, with the head that goes with all the pieces so far. Every query must be given.
-func (k *Checkpoint) SaveState(id TableID, head, piece []byte, restarts bool) {
-	k.flows = append(k.flows, lastOfFlow{id, head, piece, restarts})
+func (k *Checkpoint) SaveState(id TableID, head []byte, pieces [][]byte, restarts bool) {
+	k.flows = append(k.flows, lastOfFlow{id, head, pieces, restarts})
 }
 
 // Checkpoint stores the database as of a commit without writes, and drops the log up to there. Writers
@@ -118,7 +119,11 @@ func (s *Store) Checkpoint(clock func() int64, derive func(*Checkpoint) error) (
 
 func (s *Store) saveFlows(batch *disk.Batch, k *Checkpoint) error {
 	for _, last := range k.flows {
-		if err := s.SaveState(last.id, last.piece, last.restarts); err != nil {
+		err := s.SaveState(last.id, nil, last.restarts)
+		for i := 0; i < len(last.pieces) && err == nil; i++ {
+			err = s.SaveState(last.id, last.pieces[i], false)
+		}
+		if err != nil {
 			return err
 		}
 		flow, id := s.saved.flows[last.id], uint64(last.id)

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/flowsql/flowsql/internal/sqlerr"
-	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/packed"
 )
 
@@ -215,57 +214,10 @@ func (c *Commit) Changes(id TableID) []Change {
 	return c.listed[id]
 }
 
-// Apply changes a table that is kept by value. A row of weight +1 is inserted, and one of weight -1
-// deletes a row with the very same values. If there is none, Apply fails and changes nothing.
-func (c *Commit) Apply(id TableID, batch *vector.Batch) error {
-	base, w := findTable(c.head, c.tables, id)
-	switch {
-	case base == nil:
-		return errDropped()
-	case !base.spec.ByValue:
-		return sqlerr.Bug("the table is not kept by value")
-	case batch.Rows == 0:
-		return nil
-	}
-	w = editOf(base, w)
-	added, withdrawn := splitByWeight(batch)
-	if err := w.checkRoom(len(added)); err != nil {
-		return err
-	}
-	batch = conform(batch.Columns, batch.Rows, base.types)
-	before, undone := w.own, len(c.undo)
-	if len(added) > 0 {
-		w.own.add(batch.Filter(added))
-	}
-	if len(withdrawn) > 0 {
-		if err := w.withdraw(batch, withdrawn, &c.undo); err != nil {
-			c.undo[undone:].restore()
-			c.undo = c.undo[:undone]
-			before.resume(&w.own)
-			return err
-		}
-	}
-	c.tables = c.tables.with(id, w)
-	delete(c.listed, id)
-	return nil
-}
-
 // AdvanceWatermark sets the watermark of a table that is kept by value. It follows all the commit's changes.
 func (c *Commit) AdvanceWatermark(id TableID, watermark int64) {
 	w := editOf(findTable(c.head, c.tables, id))
 	w.base.watermark, w.base.hasWatermark, w.advanced = watermark, true, true
 	c.tables = c.tables.with(id, w)
 	delete(c.listed, id)
-}
-
-func splitByWeight(batch *vector.Batch) (added, withdrawn []uint32) {
-	added = make([]uint32, 0, batch.Rows)
-	for i := range batch.Rows {
-		if batch.Weight(i) > 0 {
-			added = append(added, uint32(i))
-		} else {
-			withdrawn = append(withdrawn, uint32(i))
-		}
-	}
-	return added, withdrawn
 }

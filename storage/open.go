@@ -156,6 +156,9 @@ func (s *Store) Err() error {
 	return s.dir.Err()
 }
 
+// Freeze fails every later write to the data directory, which stays as a crash would leave it.
+func (s *Store) Freeze(cause error) { s.dir.Freeze(cause) }
+
 // SpillDir returns where queries may keep temporary files, or "" for the system's place.
 func (s *Store) SpillDir() string {
 	if s.dir == nil {

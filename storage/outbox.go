@@ -6,20 +6,6 @@ import (
 	"github.com/flowsql/flowsql/vector"
 )
 
-// Append adds rows to an outbox.
-func (c *Commit) Append(id TableID, batch *vector.Batch) error {
-	base, w := findTable(c.head, c.tables, id)
-	if base == nil {
-		return errDropped()
-	}
-	w = editOf(base, w)
-	if err := w.insert(id, batch, false); err != nil {
-		return err
-	}
-	c.tables = c.tables.with(id, w)
-	return nil
-}
-
 // Extent returns the positions [first, end) of the committed rows that an outbox has. They count all that it ever had.
 func (t *Txn) Extent(id TableID) (first, end int64) {
 	outbox, _ := t.find(id)

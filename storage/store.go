@@ -53,7 +53,7 @@ type Spec struct {
 	// ArrivalColumn, if HasArrivalColumn is set, is the timestamp column of a stream that InsertStamped fills.
 	ArrivalColumn    int
 	HasArrivalColumn bool
-	// Outbox marks a stream that Commit.Append fills and Store.Trim empties.
+	// Outbox marks a stream that Commit.Apply fills and Store.Trim empties.
 	Outbox bool
 }
 

@@ -68,6 +68,21 @@ func (t *Txn) Rollback() {
 // HasWrites reports whether the transaction has anything to commit.
 func (t *Txn) HasWrites() bool { return t.state.hasWrites }
 
+// Redefines reports whether the transaction has changed a catalog entry.
+func (t *Txn) Redefines() bool { return t.state.entries != t.snapshot.entries }
+
+// HasCreated reports whether the table is the transaction's own.
+func (t *Txn) HasCreated(id TableID) bool {
+	w := t.state.tables.get(id)
+	return w != nil && w.origin == nil
+}
+
+// HasDropped reports whether the transaction has dropped the table.
+func (t *Txn) HasDropped(id TableID) bool {
+	w := t.state.tables.get(id)
+	return w != nil && w.dropped
+}
+
 // Version stands for a set of catalog entries. Equal versions have the same.
 type Version struct{ entries tree[string, *entry] }
 

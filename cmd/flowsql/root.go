@@ -39,8 +39,8 @@ func newRootCommand() *cobra.Command {
 		Long: `Streaming SQL in PostgreSQL's dialect.
 
 Runs each -c and -f in order, or else standard input, up to the first error.
-At a terminal it starts the REPL. The engine is embedded and in memory, unless
---connect names a server.`,
+At a terminal it starts the REPL. The engine is embedded, unless --connect names
+a server, and in memory, unless --data names a directory.`,
 		Example: `  flowsql -c "SELECT count(*) FROM 'trips/*.csv'"
   flowsql --format csv -f schema.sql -c "SELECT k, sum(v) FROM s GROUP BY k EMIT CHANGES"
   flowsql --connect postgres://127.0.0.1:5433/flowsql`,
@@ -58,6 +58,7 @@ At a terminal it starts the REPL. The engine is embedded and in memory, unless
 	flags.StringVar(&r.format, "format", "table", "show rows as `FORMAT`: "+strings.Join(output.Formats(), ", "))
 	flags.StringVar(&r.url, "connect", "", "use the server at `URL`, such as postgres://127.0.0.1:5433/flowsql")
 	addEngineFlags(cmd, &r.engine)
+	addDataFlags(cmd, &r.engine)
 	return cmd
 }
 
@@ -111,6 +112,9 @@ func runSteps(ctx context.Context, steps []step, format string, connect func(cli
 	}
 	for i := 0; i < len(steps) && err == nil; i++ {
 		err = steps[i](ctx, s)
+	}
+	if err == nil {
+		err = s.Finish(ctx)
 	}
 	closeErr := s.Close()
 	switch {

@@ -34,7 +34,7 @@ func newServeCommand() *cobra.Command {
 		Use:   "serve",
 		Short: "Serve PostgreSQL's protocol",
 		Long: `Serve PostgreSQL's protocol until a signal to stop. The database is named flowsql, and
-is held in memory.
+is held in memory unless --data names a directory.
 
 FLOWSQL_PASSWORD sets the password of the admin, flowsql, and makes every client log in with
 a password. Without it any name gets in, so the server listens only on loopback.`,
@@ -58,6 +58,7 @@ a password. Without it any name gets in, so the server listens only on loopback.
 	})
 	flags.Lookup("http").Hidden = true
 	addEngineFlags(cmd, &s.engine)
+	addDataFlags(cmd, &s.engine)
 	return cmd
 }
 
@@ -79,6 +80,7 @@ func (s *serveCommand) run(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	s.engine.Files = files
 	engine, err := flowsql.Open(s.engine)
 	if err != nil {
 		return err

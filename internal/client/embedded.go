@@ -17,6 +17,7 @@ type embedded struct {
 
 // Embed starts an engine that lasts as long as the returned connection, and shares its clock.
 func Embed(engineOptions flowsql.Options, files file.Access, options Options) (Conn, error) {
+	engineOptions.Files = files
 	engine, err := flowsql.Open(engineOptions)
 	if err != nil {
 		return nil, err
@@ -111,6 +112,14 @@ func end(result *flowsql.Result, to Receiver) error {
 		}
 	}
 	return to.End(result.Tag())
+}
+
+// Finish waits for the sinks of an engine that ends with its connection, as CHECKPOINT does. On any other it does nothing.
+func Finish(ctx context.Context, conn Conn) error {
+	if e, ok := conn.(*embedded); ok && e.owned != nil {
+		return e.owned.Checkpoint(ctx)
+	}
+	return nil
 }
 
 func (e *embedded) Status() flowsql.Status { return e.conn.Status() }

@@ -69,6 +69,9 @@ func Open(ctx context.Context, options Options, connect func(client.Options) (cl
 // Close closes the connection.
 func (s *Shell) Close() error { return s.conn.Close() }
 
+// Finish waits for the work that would be cut short by Close.
+func (s *Shell) Finish(ctx context.Context) error { return client.Finish(ctx, s.conn) }
+
 // RunCommand runs SQL up to its first error. The data of a COPY is on standard input.
 func (s *Shell) RunCommand(ctx context.Context, text string) error {
 	return s.runScript(ctx, "", bufio.NewReader(strings.NewReader(text)), s.stdin)

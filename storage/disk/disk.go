@@ -162,7 +162,9 @@ func (d *Dir) Close() error {
 		return nil
 	}
 	d.isClosed = true
-	// With its log emptied into tables, which have checksums and sizes, no damage can pass for the end of a crash.
 	err := d.guard(func() error { return errors.Join(d.db.Flush(), d.db.Close()) })
+	if err == nil {
+		err = describe(d.path, "write to", d.seal())
+	}
 	return errors.Join(err, d.lock.Close())
 }

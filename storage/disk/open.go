@@ -3,7 +3,6 @@ package disk
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"slices"
 	"strings"
@@ -22,6 +21,7 @@ const (
 	formatFile = "FORMAT"
 	// startedFile becomes formatFile once the directory is whole, so one that has it holds nothing of worth.
 	startedFile = "FORMAT.new"
+	sealFile    = "SEAL"
 	lockFile    = "LOCK"
 	storeDir    = "store"
 	spillDir    = "spill"
@@ -29,17 +29,22 @@ const (
 	formatLine = "FlowSQL data directory, format %d\n"
 )
 
-// Open opens a data directory. If it is missing or empty, Open makes one with the entries that fill writes.
-// A nil file system is the machine's.
+// Open opens a data directory. If it is missing or empty, Open makes one with the entries that fill writes,
+// unless that is nil. A nil file system is the machine's.
 func Open(files FS, path string, fill func(*Dir) error) (*Dir, error) {
 	if files == nil {
 		files = vfs.Default
 	}
 	d := &Dir{health: newHealth(path), fs: files, path: path}
-	if _, err := d.inspect(); err != nil { // Not even a lock is left in a directory that is someone else's.
-		return nil, err
+	if _, err := files.Stat(path); err != nil && fill == nil {
+		return nil, sqlerr.New(sqlerr.UndefinedFile, "there is no data directory %q", path)
 	}
-	var err error
+	exists, err := d.inspect() // Not even a lock is left in a directory that is someone else's.
+	if err != nil {
+		return nil, err
+	} else if !exists && fill == nil {
+		return nil, sqlerr.New(sqlerr.UndefinedFile, "%q holds no database", path)
+	}
 	if d.lock, err = files.Lock(d.name(lockFile)); errors.Is(err, fs.ErrPermission) && isPathError(err) {
 		return nil, describe(path, "lock", err)
 	} else if err != nil {
@@ -90,12 +95,8 @@ func (d *Dir) inspect() (exists bool, err error) {
 }
 
 func (d *Dir) checkVersion() error {
-	file, err := d.fs.Open(d.name(formatFile))
+	text, err := d.readFile(d.name(formatFile))
 	if err != nil {
-		return describe(d.path, "read", err)
-	}
-	text, err := io.ReadAll(io.LimitReader(file, 1<<10))
-	if err = errors.Join(err, file.Close()); err != nil {
 		return describe(d.path, "read", err)
 	}
 	var version int
@@ -115,7 +116,7 @@ func (d *Dir) open(fill func(*Dir) error) error {
 		return err
 	}
 	if exists {
-		err = d.checkLog()
+		err = d.checkFiles()
 	} else {
 		err = describe(d.path, "create", d.start())
 	}
@@ -139,34 +140,13 @@ func (d *Dir) open(fill func(*Dir) error) error {
 	return describe(d.path, "write to", errors.Join(err, d.fs.RemoveAll(d.SpillDir()), d.fs.MkdirAll(d.SpillDir(), 0o700)))
 }
 
-// checkLog refuses a store that has lost its log, which Pebble would take for an empty one.
-func (d *Dir) checkLog() error {
-	names, err := d.fs.List(d.name(storeDir))
-	if err == nil && !slices.ContainsFunc(names, func(name string) bool { return strings.HasSuffix(name, ".log") }) {
-		return Damaged(d.path, "its write-ahead log is missing")
-	}
-	return describe(d.path, "open", err)
-}
-
 // start marks the directory as being made, and clears what an earlier attempt left.
 func (d *Dir) start() error {
-	file, err := d.fs.Create(d.name(startedFile), vfs.WriteCategoryUnspecified)
-	if err != nil {
+	err := d.writeFile(d.name(startedFile), fmt.Appendf(nil, formatLine, Version))
+	if err := errors.Join(err, d.sync(d.path), d.sync(d.fs.PathDir(d.path))); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(file, formatLine, Version)
-	if err := errors.Join(err, file.Sync(), file.Close(), d.sync(d.path), d.sync(d.fs.PathDir(d.path))); err != nil {
-		return err
-	}
-	return errors.Join(d.fs.RemoveAll(d.name(storeDir)), d.fs.MkdirAll(d.name(storeDir), 0o700))
-}
-
-func (d *Dir) sync(path string) error {
-	dir, err := d.fs.OpenDir(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return errors.Join(d.fs.RemoveAll(d.name(storeDir)), d.fs.MkdirAll(d.name(storeDir), 0o700), d.sync(d.path))
 }
 
 func (d *Dir) options(exists bool) *pebble.Options {
