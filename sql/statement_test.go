@@ -126,6 +126,7 @@ func TestStatements(t *testing.T) {
 			`CREATE OR REPLACE MATERIALIZED VIEW v (a) WITH (state_ttl = '1d') AS SELECT 1 EMIT FINAL; REFRESH MATERIALIZED VIEW v`,
 			`CreateView{Name:v Materialized OrReplace Columns:[a] Options:[Option{Name:state_ttl Value:1d}] Query:Query{Body:Select{Targets:[Target{Expr:1}]} Emit:Emit{When:1}}}, Refresh{Name:v}`,
 		},
+		{`CHECKPOINT; BACKUP`, `Checkpoint{}, Backup{}`},
 		{
 			`CREATE SINK k WITH (connector = kafka) AS TABLE t`,
 			`CreateSink{Name:k Options:[Option{Name:connector Value:kafka}] Query:Select{Targets:[Target{Expr:*}] From:[Table{Name:t}]}}`,
