@@ -4,7 +4,8 @@
 //
 //	go build -o /tmp/flowsql ./cmd/flowsql && go run ./bench/server -flowsql /tmp/flowsql [PART...]
 //
-// The parts are copy, rows, reads, push, start, idle, fairness and crowd; by default, all. Each has a FlowSQL server of its own.
+// The parts are copy, rows, reads, push, start, idle, fairness, crowd, inserts, checkpoints and restart; by default, all.
+// Each has a FlowSQL server of its own.
 package main
 
 import (
@@ -20,6 +21,7 @@ import (
 var (
 	binary    = flag.String("flowsql", "flowsql", "the `program` to measure")
 	rows      = flag.Int("rows", 5_000_000, "rows to load and to read")
+	events    = flag.Int("events", 20_000_000, "NEXMark events under a view with checkpoints")
 	groups    = flag.Int("groups", 200_000, "groups in the view that pgbench reads")
 	rounds    = flag.Int("rounds", 3, "times to take each figure that is compared, of which the median is shown")
 	seconds   = flag.Int("seconds", 3, "length of each run that is not a fixed amount of work")
@@ -35,6 +37,7 @@ type part struct {
 var parts = []part{
 	{"copy", measureCopy}, {"rows", measureRows}, {"reads", measureReads}, {"push", measurePush},
 	{"start", measureStart}, {"idle", measureIdle}, {"fairness", measureFairness}, {"crowd", measureCrowd},
+	{"inserts", measureInserts}, {"checkpoints", measureCheckpoints}, {"restart", measureRestart},
 }
 
 // bench is the two servers.
@@ -47,7 +50,7 @@ func main() {
 	flag.Parse()
 	chosen := slices.DeleteFunc(parts, func(p part) bool { return flag.NArg() > 0 && !slices.Contains(flag.Args(), p.name) })
 	if len(chosen) < flag.NArg() || min(*rows, *groups, *rounds, *seconds) < 1 {
-		log.Print("usage: server [flags] [copy|rows|reads|push|start|idle|fairness|crowd ...]")
+		log.Print("usage: server [flags] [copy|rows|reads|push|start|idle|fairness|crowd|inserts|checkpoints|restart ...]")
 		flag.PrintDefaults()
 		os.Exit(2)
 	}

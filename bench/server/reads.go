@@ -17,10 +17,12 @@ func measureReads(b *bench) error {
 			return err
 		}
 	}
+	// \gset fails the run unless each read gives exactly one row.
+	script := fmt.Sprintf("\\set k random(0, %d)\nSELECT payments, total FROM totals WHERE account = :k \\gset\n", *groups-1)
 	for _, mode := range []string{"simple", "extended", "prepared"} {
 		for _, clients := range []int{1, 4} {
 			work := fmt.Sprintf("Reads of a view by key, -M %s -c %d, reads/s", mode, clients)
-			if err := b.compare(work, func(s *server) (float64, error) { return b.pgbench(s, mode, clients) }); err != nil {
+			if err := b.compare(work, func(s *server) (float64, error) { return b.pgbench(s, script, mode, clients) }); err != nil {
 				return err
 			}
 		}
@@ -46,11 +48,11 @@ func createTotals(s *server) error {
 
 var pgbenchRate = regexp.MustCompile(`tps = ([0-9.]+)`)
 
-// pgbench returns the reads a second. \gset fails the run unless each gives exactly one row.
-func (b *bench) pgbench(s *server, mode string, clients int) (float64, error) {
+// pgbench returns how many times a second the script ran.
+func (b *bench) pgbench(s *server, script, mode string, clients int) (float64, error) {
 	run := exec.Command(b.postgres.pgbench, "-n", "-f", "-", "-M", mode, "-c", fmt.Sprint(clients),
 		"-j", fmt.Sprint(min(clients, runtime.NumCPU())), "-T", fmt.Sprint(*seconds), s.url)
-	run.Stdin = strings.NewReader(fmt.Sprintf("\\set k random(0, %d)\nSELECT payments, total FROM totals WHERE account = :k \\gset\n", *groups-1))
+	run.Stdin = strings.NewReader(script)
 	output, err := run.CombinedOutput()
 	rate := pgbenchRate.FindSubmatch(output)
 	if err != nil || rate == nil {

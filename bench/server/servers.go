@@ -33,7 +33,7 @@ type server struct {
 
 func (s *server) isPostgres() bool { return s.pgbench != "" }
 
-func startPostgres() (*server, error) {
+func startPostgres(settings ...string) (*server, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
@@ -43,8 +43,10 @@ func startPostgres() (*server, error) {
 		return nil, err
 	}
 	// FlowSQL is in memory, so PostgreSQL is spared the disk too: see also createTable.
-	cluster, err := postgres.Start("listen_addresses=127.0.0.1", fmt.Sprint("port=", port), "shared_buffers=2GB", "work_mem=256MB",
-		"synchronous_commit=off", "full_page_writes=off", "wal_level=minimal", "max_wal_senders=0", "max_wal_size=8GB", "autovacuum=off")
+	cluster, err := postgres.Start(append([]string{
+		"listen_addresses=127.0.0.1", fmt.Sprint("port=", port), "shared_buffers=2GB", "work_mem=256MB",
+		"synchronous_commit=off", "full_page_writes=off", "wal_level=minimal", "max_wal_senders=0", "max_wal_size=8GB", "autovacuum=off",
+	}, settings...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -52,8 +54,8 @@ func startPostgres() (*server, error) {
 	return connected(&server{name: "PostgreSQL", url: url, end: cluster.Close, pgbench: filepath.Join(cluster.Bin, "pgbench")})
 }
 
-func startFlowSQL(part string) (*server, error) {
-	process := exec.Command(*binary, "serve", "--listen", "127.0.0.1:0")
+func startFlowSQL(part string, args ...string) (*server, error) {
+	process := exec.Command(*binary, append([]string{"serve", "--listen", "127.0.0.1:0"}, args...)...)
 	if *profiles != "" {
 		process.Args = append(process.Args, "--cpuprofile", filepath.Join(*profiles, part+".prof"))
 	}
