@@ -11,8 +11,11 @@ import (
 	"github.com/flowsql/flowsql/vector/pgtext"
 )
 
-// maxHeldRows bounds the memory of a table. Past it, rows are written as they come.
-const maxHeldRows = 50_000
+// These bound the memory of a table. Past either, rows are written as they come.
+const (
+	maxHeldRows  = 50_000
+	maxHeldBytes = 32 << 20
+)
 
 type alignment uint8
 
@@ -30,6 +33,7 @@ type table struct {
 	widths   []int
 	held     [][]string // Cells as they will be shown, with a newline between the lines of one.
 	holdRows int        // How many to gather before writing.
+	bytes    int        // Of the cells so far.
 	stale    bool       // No heading has been written for these widths.
 	text     []byte
 }
@@ -67,10 +71,11 @@ func (t *table) add(batch *vector.Batch) error {
 			if !column.IsNull(row) {
 				t.text = format(t.text[:0], row)
 				cells[i] = t.fit(i, string(t.text))
+				t.bytes += len(t.text)
 			}
 		}
 	}
-	if len(t.held) < t.holdRows {
+	if len(t.held) < t.holdRows && t.bytes < maxHeldBytes {
 		return nil
 	}
 	t.holdRows = 0
