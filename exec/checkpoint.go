@@ -92,7 +92,9 @@ func (f *Flow) isUnderWay(v *vertex) bool {
 	}) || slices.ContainsFunc(v.shards, func(s *shard) bool {
 		switch operator := s.operator.(type) {
 		case *lookupJoin:
-			return !operator.isBuilt
+			return !operator.isBuilt || operator.isMatched != nil
+		case *sorter:
+			return !operator.eachStep
 		case *asOfJoin:
 			return len(operator.waiting) > 0
 		}

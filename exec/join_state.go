@@ -50,48 +50,9 @@ func (j *asOfJoin) finishRestore(last *step) {
 	}
 }
 
-// The indexed rows are one table. Another, since workers set isMatched without a mark, has the places in it that are set.
-func (j *lookupJoin) stateTables() []*stateTable {
-	changed := &changedIDs{}
-	var isKnown []bool // By row: it has been marked as matched.
-	return []*stateTable{appendedTable(func() *vector.BatchBuilder { return j.rows }, nil), {
-		changed: changed, limit: func() int { return len(isKnown) },
-		isLive: func(row uint32) bool { return isKnown[row] },
-		rowsAt: func(rows []uint32) *vector.Batch {
-			return &vector.Batch{Columns: []*vector.Vector{bigints(converted[int64](rows))}, Rows: len(rows)}
-		},
-		findChanges: func() {
-			isKnown = vector.Grow(isKnown, len(j.isMatched))
-			for row, known := range isKnown {
-				if !known && j.keyOf[row] != vector.NoRow && j.isMatched[j.matchedAt(uint32(row))].Load() {
-					isKnown[row] = true
-					changed.mark(uint32(row))
-				}
-			}
-		},
-		restore: func(rows *vector.Batch) error {
-			j.finishRestore(nil)
-			for _, row := range vector.Values[int64](rows.Columns[0]) {
-				j.isMatched[j.matchedAt(uint32(row))].Store(true)
-			}
-			return nil
-		},
-	}}
-}
-
-// matchedAt returns a row's place in isMatched.
-func (j *lookupJoin) matchedAt(row uint32) uint32 {
-	if j.Condition != nil {
-		return row
-	}
-	return j.keyOf[row]
-}
-
-func (j *lookupJoin) finishRestore(*step) {
-	if !j.isBuilt {
-		j.build()
-	}
-}
+// isMatched is not saved. Only a join of two static sides has it, and that ends before any checkpoint.
+func (j *lookupJoin) stateTables() []*stateTable { return []*stateTable{appendedTable(j.rows, nil)} }
+func (j *lookupJoin) finishRestore(*step)        { j.build() }
 
 // windowSlots gives ids to one side's rows in a windowJoin. It does so only when a checkpoint
 // asks, so the rows of a window that comes and goes between two cost nothing.

@@ -113,29 +113,25 @@ func (c *clockFilter) restoreHead(r *packed.Reader) { c.threshold = r.Int() }
 func (c *clockFilter) finishRestore(last *step)     { c.findWake(last.now) }
 
 // appendedTable returns a table of rows that are only added to until their operator ends. An id is a row's place.
-func appendedTable(rows func() *vector.BatchBuilder, keys []int) *stateTable {
+func appendedTable(rows *vector.BatchBuilder, keys []int) *stateTable {
 	changed, known := &changedIDs{}, 0
 	return &stateTable{
 		changed: changed, keys: keys, limit: func() int { return known },
 		isLive: func(uint32) bool { return true },
-		rowsAt: func(ids []uint32) *vector.Batch { return rows().Borrow().Take(ids) },
+		rowsAt: func(ids []uint32) *vector.Batch { return rows.Borrow().Take(ids) },
 		findChanges: func() {
-			changed.markRange(known, rows().Len())
-			known = rows().Len()
+			changed.markRange(known, rows.Len())
+			known = rows.Len()
 		},
 		restore: func(batch *vector.Batch) error {
-			rows().Append(batch)
+			rows.Append(batch)
 			return nil
 		},
 	}
 }
 
 func (a *analyticAtEnd) stateTables() []*stateTable {
-	return []*stateTable{appendedTable(func() *vector.BatchBuilder { return a.rows }, a.partition)}
-}
-
-func (o *sorter) stateTables() []*stateTable {
-	return []*stateTable{appendedTable(func() *vector.BatchBuilder { return o.rows }, nil)}
+	return []*stateTable{appendedTable(a.rows, a.partition)}
 }
 
 func (*writer) stateTables() []*stateTable  { return nil }
