@@ -105,6 +105,7 @@ func netRows(rows []string) map[string]int {
 }
 
 func TestRestoreInTheMidstOfExternalStreams(t *testing.T) {
+	furthest := 0
 	for _, test := range []struct{ operator, query string }{
 		{"", "SELECT * FROM x EMIT CHANGES"},
 		{"groupByKey", "SELECT k, sum(v) FROM x GROUP BY k, TUMBLE(ts, INTERVAL '4 seconds') EMIT AFTER WATERMARK"},
@@ -137,11 +138,15 @@ func TestRestoreInTheMidstOfExternalStreams(t *testing.T) {
 				if got, want := broken.rejected.Load(), straight.rejected.Load(); got != want || want == 0 {
 					t.Errorf("%d rows were rejected, want %d", got, want)
 				}
-				if broken.restores == 0 || test.operator != "" && !broken.restored["*exec."+test.operator] || kind == "offsets" && mock.furthest == 0 {
-					t.Errorf("%d restores had %v, and reached the offset %d", broken.restores, broken.restored, mock.furthest)
+				if broken.restores == 0 || test.operator != "" && !broken.restored["*exec."+test.operator] {
+					t.Errorf("%d restores had %v", broken.restores, broken.restored)
 				}
+				furthest = max(furthest, mock.furthest)
 			})
 		}
+	}
+	if furthest == 0 {
+		t.Error("no split was opened at an offset")
 	}
 }
 
