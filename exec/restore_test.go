@@ -211,6 +211,22 @@ func TestRestoreOfEachWindowAndTrigger(t *testing.T) {
 	}
 }
 
+func TestAbsorbedSessionsAreWithdrawnAfterRestore(t *testing.T) {
+	w := newWorld(t)
+	insert := w.inserter()
+	r := w.startPlain("SELECT sum(v) FROM s GROUP BY k, SESSION(ts, INTERVAL '3 seconds') EMIT AFTER DELAY '1 second' ALLOWED LATENESS '1 hour'", true)
+	at := func(v, seconds int64) testRow { return testRow{1, v, startTime + seconds*second} }
+	r.feed(insert([]testRow{at(4, 12), at(2, 4), at(3, 8), at(1, 0)}), startTime)
+	r.feed(nil, startTime+second)
+	r.saveWhole()
+	r.feed(insert([]testRow{at(0, 10), at(0, 2), at(0, 6)}), startTime+second)
+	r.saveWhole()
+	r.restore()
+	if got, want := r.feed(nil, startTime+2*second), []string{"-1|=1", "-1|=2", "-1|=3", "-1|=4", "+1|=10"}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
 func TestRestoreOfEachAggregate(t *testing.T) {
 	numbers := []string{"v", "v::smallint", "v / 3.0", "(v / 3.0)::numeric(9, 2)", "v / 3::float8"}
 	anything := append([]string{"w", "ARRAY[v, k]"}, numbers...)

@@ -188,6 +188,16 @@ func TestSplitThatLostRowsIsRefused(t *testing.T) {
 	}
 }
 
+func TestNewSplitIsReadFromItsStart(t *testing.T) {
+	source := &mockSource{rows: [][]testRow{{{1, 1, startTime}}}, follows: true}
+	r := atRest(t, source, "SELECT v FROM x EMIT CHANGES")
+	source.rows = append(source.rows, []testRow{{1, 2, startTime}})
+	r.restore()
+	if rows := r.feed(nil, startTime); !slices.Equal(rows, []string{"+1|=2"}) {
+		t.Errorf("got %v, want only the new row", rows)
+	}
+}
+
 func TestDowntimeIsNotIdleness(t *testing.T) {
 	const later = startTime + 3600*second
 	source := &mockSource{rows: [][]testRow{{{1, 1, startTime}}}, follows: true}
