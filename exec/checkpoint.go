@@ -168,7 +168,7 @@ func (f *Flow) SaveHead() []byte {
 	w.Count(len(f.vertices))
 	for _, v := range f.vertices {
 		w.Bytes(v.outline())
-		v.progress.save(&w)
+		v.save(&w)
 		w.Int(v.rowsIn.Load())
 		w.Int(v.rowsOut.Load())
 		w.Bool(v.isRunning())

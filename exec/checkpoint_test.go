@@ -48,7 +48,7 @@ func (w *world) startPlain(query string, checkpoints bool) *trial {
 
 func (r *trial) drain(commits []storage.Committed) {
 	r.Feed(commits, r.now)
-	check(r, r.Drain(r.TB.Context(), func(*vector.Batch) error { return nil }))
+	check(r, r.Drain(r.Context(), func(*vector.Batch) error { return nil }))
 }
 
 // saveWhole makes a checkpoint of one piece at most.

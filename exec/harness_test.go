@@ -183,7 +183,7 @@ func (r *trial) feed(commits []storage.Committed, now int64) (rows []string) {
 	for state := Working; state == Working; {
 		var batches []*vector.Batch
 		var err error
-		batches, state, err = r.Step(r.TB.Context())
+		batches, state, err = r.Step(r.Context())
 		check(r, err)
 		for _, batch := range batches {
 			for i, line := range lines(batch) {

@@ -122,9 +122,10 @@ func TestRestoreInTheMidstOfExternalStreams(t *testing.T) {
 				random := rand.New(rand.NewPCG(uint64(len(kind)), uint64(len(test.query))))
 				mock := &mockSource{rows: [][]testRow{randomRows(random, 1500), randomRows(random, 200), randomRows(random, 1000)}}
 				var source connector.Source = mock
-				if kind == "files" {
+				switch kind {
+				case "files":
 					source = fileSource(t, mock.rows)
-				} else if kind == "offsets" {
+				case "offsets":
 					mock.offsetEvery = 3
 				}
 				w := newWorld(t)
