@@ -11,6 +11,8 @@
 //
 // State holds no pointers, and copies what it keeps. An accumulator belongs to one goroutine
 // at a time. After an error its state is unspecified.
+//
+// Checkpoints keep the columns that State returns, so their layout is part of the data directory's format.
 package aggregate
 
 import (
