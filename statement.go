@@ -186,6 +186,7 @@ func (c *Conn) session(ctx context.Context, params *bind.Params) *command.Sessio
 		Query: func(query *bind.Bound, emit func(*vector.Batch) error) error {
 			return c.runBatch(ctx, env, query, emit)
 		},
+		OnSinkPlanned: c.warnOfUnboundedState,
 		HasFailed: func(relation *catalog.Relation) bool {
 			v := c.engine.viewOf(relation.Storage)
 			return v != nil && v.failure.Load() != nil

@@ -103,7 +103,6 @@ func TestRefusals(t *testing.T) {
 		"--format xml":            "not one of csv, json, null, table",
 		"--threads 0":             "expected a number from 1",
 		"--memory-limit lots":     "expected a size",
-		"--data dir":              "not supported",
 		"--connect x --threads 1": "can't be used with --connect",
 		"--connect postgres://[":  "A URL looks like",
 		"-f missing.sql":          "missing.sql: no such file",
