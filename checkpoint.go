@@ -80,6 +80,7 @@ func (k *checkpointer) take() error {
 		e.store.Freeze(err) // Marks of changed state have been cleared, so no later checkpoint would be whole.
 		return err
 	}
+	e.rearmIfEarlier()
 	for _, v := range e.currentViews() {
 		if v.sink != nil {
 			v.sink.release(saved)

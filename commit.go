@@ -22,10 +22,7 @@ func (e *Engine) commit(txn *storage.Txn, on *clock, fresh []*view, notice func(
 	if redefines {
 		e.enforceRights()
 	}
-	if e.nextAlarm() < e.alarm.Load() {
-		signal(e.rearm)
-	}
-	if err == nil && hasChanges {
+	if e.rearmIfEarlier(); err == nil && hasChanges {
 		e.announce()
 	}
 	return err

@@ -41,7 +41,9 @@ type Options struct {
 	// Files is which files the tables, views and sinks that DataDir already has may touch; by default, none.
 	Files file.Access
 
-	fileSystem disk.FS // That of DataDir, for tests.
+	// For tests: the file system of DataDir, and the time at which the clock stands once that has been recovered.
+	fileSystem disk.FS
+	manualTime *int64
 }
 
 // Engine is a database.
@@ -106,8 +108,11 @@ func Open(options Options) (_ *Engine, err error) {
 	if e.lifetime, e.end = context.WithCancel(context.Background()); options.DataDir != "" {
 		err = e.openDirectory()
 	}
-	if err == nil {
+	if e.clock.manual.Store(options.manualTime); err == nil {
 		err = e.prepareCatalog(verifier)
+	}
+	if err == nil {
+		err = e.store.Expire(e.clock.now()) // A crash may have undone the last.
 	}
 	if err != nil {
 		_ = e.stop() // The first error is the one to tell.

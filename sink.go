@@ -145,6 +145,10 @@ type delivery struct {
 
 func (s *sink) deliver(ctx context.Context) (err error) {
 	defer sqlerr.Recover(&err)
+	// A token that failed to be stored may yet be on disk, so only a restart can tell which prepared rows to discard.
+	if err := s.store().Err(); err != nil {
+		return connector.Permanent{Cause: err}
+	}
 	d := delivery{sink: s}
 	if d.writer, d.position, err = s.view.relation.Sink.Open(ctx, s.prepared); err != nil {
 		return err

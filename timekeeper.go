@@ -25,6 +25,13 @@ func (e *Engine) keepTime(ctx context.Context) {
 	}
 }
 
+// rearmIfEarlier follows each commit, which may have set a timer.
+func (e *Engine) rearmIfEarlier() {
+	if e.nextAlarm() < e.alarm.Load() {
+		signal(e.rearm)
+	}
+}
+
 func (e *Engine) nextAlarm() int64 {
 	next, expires := e.store.NextExpiry()
 	if !expires {

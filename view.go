@@ -149,7 +149,10 @@ func (v *view) publish(commit *storage.Commit, now int64) {
 		v.err = sqlerr.New(sqlerr.OutOfMemory, "the rows that wait for it have outgrown the memory limit; with --data they would wait on disk")
 	}
 	if v.err != nil {
-		v.fail()
+		// In a frozen directory the commit fails too, which leaves the view's rows right.
+		if v.engine.store.Err() == nil {
+			v.fail()
+		}
 		return
 	}
 	if v.flow == nil {

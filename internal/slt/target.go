@@ -26,6 +26,11 @@ func Embedded(options flowsql.Options) Target {
 	}}
 }
 
+// Custom runs each script on the connection that open returns for its directory, which must behave as Embedded's does.
+func Custom(open func(dir string) (client.Conn, error)) Target {
+	return Target{"embedded", func(_ context.Context, dir string) (client.Conn, error) { return open(dir) }}
+}
+
 // Remote runs each script in a schema of its own on a server, which decides where relative paths start.
 func Remote(url string) Target {
 	return Target{"remote", func(ctx context.Context, _ string) (client.Conn, error) {

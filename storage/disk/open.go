@@ -125,13 +125,18 @@ func (d *Dir) open(fill func(*Dir) error) error {
 	}
 	var db *pebble.DB
 	var refusal error
-	if err := d.guard(func() error { db, refusal = pebble.Open(d.name(storeDir), d.options(exists)); return nil }); err != nil {
+	files := &logKeepingFS{FS: freezingFS{d.fs, d.health}}
+	if err := d.guard(func() error { db, refusal = pebble.Open(d.name(storeDir), d.options(files, exists)); return nil }); err != nil {
 		return err
 	}
 	if refusal != nil {
 		return describe(d.path, "open", refusal)
 	}
-	if d.db = db; !exists {
+	d.db = db
+	if err := d.guard(files.release); err != nil {
+		return err
+	}
+	if !exists {
 		if err := fill(d); err != nil {
 			return err
 		}
@@ -149,9 +154,9 @@ func (d *Dir) start() error {
 	return errors.Join(d.fs.RemoveAll(d.name(storeDir)), d.fs.MkdirAll(d.name(storeDir), 0o700), d.sync(d.path))
 }
 
-func (d *Dir) options(exists bool) *pebble.Options {
+func (d *Dir) options(files FS, exists bool) *pebble.Options {
 	options := &pebble.Options{
-		FS: freezingFS{d.fs, d.health}, Logger: logger{d.health}, ErrorIfNotExists: exists,
+		FS: files, Logger: logger{d.health}, ErrorIfNotExists: exists,
 		// The first whose log tells damage from a crash. A newer one would be a new Version.
 		FormatMajorVersion: pebble.FormatWALSyncChunks,
 		MemTableSize:       8 << 20, MemTableStopWritesThreshold: 4,

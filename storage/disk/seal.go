@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
@@ -47,7 +48,7 @@ func (d *Dir) seal() error {
 	if err = errors.Join(err, d.sync(d.name(storeDir))); err != nil {
 		return err
 	}
-	maps.DeleteFunc(files, func(name string, _ sealedFile) bool { return strings.HasSuffix(name, ".log") }) // They are empty of changes.
+	maps.DeleteFunc(files, func(name string, _ sealedFile) bool { return isLog(name) }) // They are empty of changes.
 	text, err := json.Marshal(files)
 	if err == nil {
 		err = d.writeFile(d.name(sealFile+".new"), text)
@@ -66,7 +67,7 @@ func (d *Dir) checkFiles() error {
 	}
 	text, err := d.readFile(d.name(sealFile))
 	if errors.Is(err, fs.ErrNotExist) {
-		if !slices.ContainsFunc(slices.Collect(maps.Keys(found)), func(name string) bool { return strings.HasSuffix(name, ".log") }) {
+		if !slices.ContainsFunc(slices.Collect(maps.Keys(found)), isLog) {
 			return Damaged(d.path, "its write-ahead log is missing")
 		}
 		return nil
@@ -85,6 +86,39 @@ func (d *Dir) checkFiles() error {
 		}
 	}
 	return describe(d.path, "write to", errors.Join(d.fs.Remove(d.name(sealFile)), d.sync(d.path)))
+}
+
+func isLog(name string) bool { return strings.HasSuffix(name, ".log") }
+
+// logKeepingFS puts off the removal of logs until release. While it opens, Pebble removes
+// the old ones before it makes the next, and a crash in between would look like damage.
+type logKeepingFS struct {
+	FS
+	mutex      sync.Mutex
+	kept       []string
+	isReleased bool
+}
+
+func (f *logKeepingFS) Remove(name string) error {
+	f.mutex.Lock()
+	keeps := isLog(name) && !f.isReleased
+	if keeps {
+		f.kept = append(f.kept, name)
+	}
+	if f.mutex.Unlock(); keeps {
+		return nil
+	}
+	return f.FS.Remove(name)
+}
+
+func (f *logKeepingFS) release() error {
+	f.mutex.Lock()
+	f.isReleased = true
+	f.mutex.Unlock()
+	for _, name := range f.kept {
+		_ = f.FS.Remove(name) // Pebble ignores it, and tries again when it next opens.
+	}
+	return nil
 }
 
 func (d *Dir) readFile(path string) ([]byte, error) {
