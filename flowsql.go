@@ -72,6 +72,7 @@ type Engine struct {
 
 	checkpoints checkpointer
 	counters    advancedCounters
+	mirrors     mirrors
 
 	lifetime   context.Context
 	end        context.CancelFunc
@@ -121,6 +122,7 @@ func Open(options Options) (_ *Engine, err error) {
 	for _, v := range e.currentViews() {
 		v.launch()
 	}
+	e.reconcileMirrors()
 	if e.background(e.keepTime); e.store.IsDurable() {
 		e.checkpoints.request(true)
 		e.background(e.checkpoints.run)
@@ -152,6 +154,11 @@ func (e *Engine) shutDown() error {
 		}
 		if cause := v.sink.flush(ctx); cause != nil && !e.store.IsDurable() {
 			err = cmp.Or[error](err, v.sink.undelivered(cause))
+		}
+	}
+	for _, m := range e.mirrors.current() {
+		if m.cancel(); !e.store.IsDurable() {
+			err = cmp.Or(err, m.release())
 		}
 	}
 	return cmp.Or(err, e.stop())

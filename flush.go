@@ -12,6 +12,11 @@ import (
 // Checkpoint is the statement CHECKPOINT. It waits for the sinks whose queries can end to do so, takes a checkpoint
 // if there is a data directory, and returns once every sink has committed its rows so far.
 func (e *Engine) Checkpoint(ctx context.Context) error {
+	for _, m := range e.mirrors.current() {
+		if m.isStuck.Load() {
+			signal(m.retry)
+		}
+	}
 	for _, v := range e.currentViews() {
 		if v.sink == nil || v.root.Unbounded {
 			continue

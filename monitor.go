@@ -1,6 +1,7 @@
 package flowsql
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -20,7 +21,8 @@ type queryStats struct {
 	failure    error
 	now        int64
 	trouble    *Error // Why a system is being tried again.
-	waiting    int64  // Rows that a sink has yet to commit.
+	isStuck    bool
+	waiting    int64 // Rows that a sink has yet to commit.
 }
 
 func (q *query) stats() queryStats {
@@ -29,9 +31,11 @@ func (q *query) stats() queryStats {
 	stats := queryStats{query: q, isDone: q.state == exec.Done, failure: q.err, now: q.clock.now()}
 	if q.flow != nil {
 		stats.operators, stats.partitions = q.flow.Operators(), q.flow.Partitions()
+		stats.trouble = q.flow.Trouble()
 	}
 	if q.view != nil && q.view.sink != nil {
-		stats.trouble, stats.waiting = q.view.sink.trouble.Load(), q.view.sink.waiting()
+		trouble := q.view.sink.trouble.Load()
+		stats.trouble, stats.isStuck, stats.waiting = cmp.Or(trouble, stats.trouble), trouble != nil && q.view.sink.isStuck.Load(), q.view.sink.waiting()
 	}
 	return stats
 }
@@ -66,6 +70,8 @@ func orNull(text string) any {
 	return text
 }
 
+var troubledStates = map[bool]string{false: "retrying", true: "stuck"}
+
 func (e *Engine) listQueries(reader catalog.Role, add func(...any)) {
 	for _, s := range e.currentStats(reader) {
 		var rowsIn, bytes int64
@@ -81,9 +87,7 @@ func (e *Engine) listQueries(reader catalog.Role, add func(...any)) {
 		if s.failure != nil {
 			state, failure = "failed", s.failure.Error()
 		} else if s.trouble != nil {
-			if state, failure = "retrying", s.trouble.Error(); s.view.sink.isStuck.Load() {
-				state = "stuck"
-			}
+			state, failure = troubledStates[s.isStuck], s.trouble.Error()
 		} else if s.isDone && s.waiting == 0 {
 			state = "ended"
 		}
@@ -97,6 +101,15 @@ func (e *Engine) listQueries(reader catalog.Role, add func(...any)) {
 		}
 		late, aside := s.rejects.totals()
 		add(s.id, s.name(), kind, s.text, state, s.startedAt, rowsIn, result.RowsOut, late, aside, bytes, watermark, s.lag(result.Watermark), orNull(failure), s.waiting)
+	}
+	for _, m := range e.mirrors.current() {
+		state, failure := "running", ""
+		if trouble := m.trouble.Load(); trouble != nil {
+			state, failure = troubledStates[m.isStuck.Load()], trouble.Error()
+		}
+		if rows, none := m.rows.Load(), int64(0); reader.IsAdmin {
+			add(m.id, m.relation.Name, string(m.relation.Kind), nil, state, m.startedAt, rows, rows, none, m.rejected.Load(), none, nil, nil, orNull(failure), none)
+		}
 	}
 }
 

@@ -55,7 +55,7 @@ func (q *query) flowEnv(ctx *function.Context) exec.Env {
 	options := q.engine.options
 	return exec.Env{
 		Pool: q.engine.pool, BatchSize: options.BatchSize, MemoryLimit: options.MemoryLimit, SpillDir: q.engine.store.SpillDir(),
-		Context: new(*ctx), Reject: q.reject,
+		Context: new(*ctx), Reject: q.reject, Wake: func() { signal(q.wake) },
 	}
 }
 

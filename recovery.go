@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"strings"
+	"time"
 
 	"github.com/flowsql/flowsql/catalog"
 	"github.com/flowsql/flowsql/exec"
@@ -97,6 +98,7 @@ func (r *recovery) restore(v *view, env exec.Env) error {
 	case len(head) == 0:
 		v.end(nil)
 	default:
+		env.Context.Now = max(env.Context.Now, time.Now().UnixMicro()) // Its external streams have not been idle meanwhile.
 		if v.flow, err = exec.Restore(v.root, env, head, pieces); err != nil {
 			return err
 		}
@@ -135,10 +137,14 @@ func (r *recovery) applyNotes() (err error) {
 		delete(r.notes, name)
 		return note, found
 	}
+	r.mirrors.offsets = map[storage.TableID][]byte{}
 	if note, found := take(lastOIDNote); found {
 		r.lastOID.Store(uint32(new(packed.Reader(note)).Uint()))
 	}
 	for _, relation := range r.committed().Relations() {
+		if offset, found := take(offsetNote(relation.Storage)); found {
+			r.mirrors.offsets[relation.Storage] = offset
+		}
 		if relation.Counter == nil {
 			continue
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -70,6 +71,9 @@ func TestKillAtEveryChangeOfOpen(t *testing.T) {
 	var moments []*vfs.MemFS
 	live, random := s.disk, rand.New(rand.NewPCG(1, 1))
 	engine, err := flowsql.Open(flowsql.Options{}.On(errorfs.Wrap(live, errorfs.InjectorFunc(func(op errorfs.Op) error {
+		for i := 0; op.Kind == errorfs.OpCreate && i < 100_000; i++ {
+			runtime.Gosched() // Lets Pebble's removals, which run in the background, come first.
+		}
 		if op.Kind.ReadOrWrite() == errorfs.OpIsWrite {
 			mutex.Lock()
 			defer mutex.Unlock()

@@ -15,12 +15,8 @@ import (
 	"github.com/flowsql/flowsql/window"
 )
 
-const (
-	// outboxRoom is how many bytes may wait for a sink before its external sources are made to wait.
-	outboxRoom = 128 << 20
-
-	firstBackoff, longestBackoff = 100 * time.Millisecond, 10 * time.Second
-)
+// outboxRoom is how many bytes may wait for a sink before its external sources are made to wait.
+const outboxRoom = 128 << 20
 
 // sink hands the rows of an outbox to its system. A view's query fills the outbox, within commits.
 //
@@ -99,16 +95,17 @@ func raise(value *atomic.Int64, to int64) bool {
 
 // run delivers rows until the context ends. Rows that the system refuses for good are offered again only by a flush.
 func (s *sink) run(ctx context.Context) {
-	for backoff := firstBackoff; ; backoff = min(2*backoff, longestBackoff) {
+	var backoff connector.Backoff
+	for {
 		before := s.committed
 		err := s.deliver(ctx)
 		if ctx.Err() != nil {
 			return
 		}
 		if s.committed > before {
-			backoff = firstBackoff
+			backoff.Reset()
 		}
-		flushes, retry := s.flushes.Load(), time.After(backoff)
+		flushes, retry := s.flushes.Load(), time.After(backoff.Next())
 		_, isPermanent := errors.AsType[connector.Permanent](err)
 		if s.isStuck.Store(isPermanent); isPermanent {
 			retry = nil

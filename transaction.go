@@ -129,7 +129,8 @@ func (c *Conn) commit() error {
 	if t := c.txn; t.hasWrites() {
 		var notices []*Error
 		collect := func(notice *Error) { notices = append(notices, notice) }
-		if t.rows.Redefines() {
+		redefines := t.rows.Redefines()
+		if redefines {
 			c.flushDropped()
 		}
 		c.hasAdvanced.Store(false)
@@ -143,7 +144,9 @@ func (c *Conn) commit() error {
 		if slices.ContainsFunc(t.views, (*view).hasReadFiles) {
 			_ = c.engine.checkpoints.take() // The commit is on disk, and the next write reports a failure.
 		}
-		t.views = nil
+		if t.views = nil; redefines {
+			c.settleMirrors()
+		}
 		for _, notice := range notices {
 			c.notice(c.aboutView(notice))
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/flowsql/flowsql/sql"
 	"github.com/flowsql/flowsql/sql/ast"
 	"github.com/flowsql/flowsql/storage"
+	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/datetime"
 	"github.com/flowsql/flowsql/vector/packed"
 	"github.com/flowsql/flowsql/window"
@@ -27,6 +28,9 @@ type storedRelation struct {
 	Storage     storage.TableID   `json:"storage,omitzero"`
 	IsExternal  bool              `json:"is_external,omitzero"`
 	IsInferred  bool              `json:"is_inferred,omitzero"`
+	Follows     bool              `json:"follows,omitzero"`
+	IsMirror    bool              `json:"is_mirror,omitzero"`
+	ExternalID  string            `json:"external_id,omitzero"`
 	Query       *storedQuery      `json:"query,omitzero"`
 	Output      *storedOutput     `json:"output,omitzero"`
 	Keys        []storedKey       `json:"keys,omitzero"`
@@ -141,6 +145,7 @@ func storeRelation(r *Relation) *storedRelation {
 		OID: r.OID, Schema: r.Schema, Name: r.Name, Kind: r.Kind, Comment: r.Comment, Options: r.Options,
 		Columns: mapped(r.Columns, storeColumn), Access: storeAccess(r.Access), LastDropped: r.LastDropped,
 		Storage: r.Storage, IsExternal: r.Source != nil, IsInferred: r.IsInferred, ImpliedKey: r.ImpliedKey,
+		Follows: r.Follows, IsMirror: r.Mirror != nil, ExternalID: r.ExternalID,
 		Keys:   mapped(r.Keys, func(k Key) storedKey { return storedKey(k) }),
 		Checks: mapped(r.Checks, func(c Check) storedCheck { return storedCheck{c.Name, textOf(c.Condition), c.Comment} }),
 		Policy: storedPolicy(r.Policy), Owner: r.Owner, OwnerColumn: r.OwnerColumn, Definition: r.Definition,
@@ -170,13 +175,10 @@ func (c *Codec) restoreRelation(s *storedRelation) *Relation {
 	r := &Relation{
 		OID: s.OID, Schema: s.Schema, Name: s.Name, Kind: s.Kind, Comment: s.Comment, Options: s.Options,
 		Columns: mapped(s.Columns, storedColumn.restore), Access: s.Access.restore(), LastDropped: s.LastDropped,
-		Storage: s.Storage, IsInferred: s.IsInferred, ImpliedKey: s.ImpliedKey,
+		Storage: s.Storage, IsInferred: s.IsInferred, ImpliedKey: s.ImpliedKey, Follows: s.Follows, ExternalID: s.ExternalID,
 		Keys:   mapped(s.Keys, func(k storedKey) Key { return Key(k) }),
 		Checks: mapped(s.Checks, func(c storedCheck) Check { return Check{c.Name, parsed(c.Condition), c.Comment} }),
 		Policy: Policy(s.Policy), Owner: s.Owner, OwnerColumn: s.OwnerColumn, Definition: s.Definition,
-	}
-	if s.IsExternal {
-		r.Source = registry.LazySource(c.Files, r.ConnectorOptions(), r.Fields(), r.IsInferred)
 	}
 	if s.Query != nil {
 		r.Query = s.Query.restore()
@@ -186,7 +188,7 @@ func (c *Codec) restoreRelation(s *storedRelation) *Relation {
 			panic(errUnreadable("the sink %q has no query", r.Name))
 		}
 		r.Output = connector.Output{ID: o.ID, Columns: r.Fields(), ShowsOp: o.ShowsOp, Retracts: o.Retracts, Zone: r.Query.Zone}
-		r.Sink = registry.LazySink(c.Files, r.ConnectorOptions(), r.Output)
+		r.Sink = registry.NewLazy(connector.Definition{ID: o.ID, Files: c.Files}, r.ConnectorOptions()).Sink(r.Output)
 	}
 	if w := s.Watermark; w != nil {
 		times := mapped(w.Times, func(t storedTime) TimeColumn {
@@ -197,7 +199,23 @@ func (c *Codec) restoreRelation(s *storedRelation) *Relation {
 	if s.Counter != nil {
 		r.Counter = c.restoreCounter(s.Counter)
 	}
+	if s.IsExternal {
+		r.Source = c.lazySource(r)
+	} else if s.IsMirror {
+		r.Mirror = c.lazySource(r)
+	}
 	return r
+}
+
+func (c *Codec) lazySource(r *Relation) *registry.Lazy {
+	d := connector.Definition{Columns: r.Fields(), IsInferred: r.IsInferred, IsStream: r.Kind == Stream, ID: r.ExternalID, Files: c.Files}
+	if len(r.Keys) > 0 {
+		d.Key = vector.Gather(r.ColumnNames(), r.Keys[0].Columns)
+	}
+	if r.Watermark != nil {
+		d.EventTime = r.Columns[r.Watermark.Column].Name
+	}
+	return registry.NewLazy(d, r.ConnectorOptions())
 }
 
 func (c *Codec) restoreCounter(s *storedCounter) *Counter {

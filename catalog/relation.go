@@ -48,7 +48,11 @@ type Relation struct {
 	Source     connector.Source
 	Query      *Query
 	IsInferred bool // Source found the columns itself.
-	Reader     Role // Whom a Personal Source serves, in a relation that For has made.
+	Follows    bool // Source is a connector.Follower.
+	// Mirror, in place of Source, is where the engine gets the rows that it keeps in Storage.
+	Mirror     connector.Mirror
+	ExternalID string // As in connector.Definition.
+	Reader     Role   // Whom a Personal Source serves, in a relation that For has made.
 
 	// Sink takes a sink's rows, which Output describes.
 	Sink   connector.Sink
@@ -68,6 +72,9 @@ type Relation struct {
 	Definition  string   // An index's statement.
 	Counter     *Counter // A sequence's state.
 }
+
+// IsExternal reports whether the rows come from a connector.
+func (r *Relation) IsExternal() bool { return r.Source != nil || r.Mirror != nil }
 
 // Personal is a Source whose rows depend on who reads it.
 type Personal interface {

@@ -1,5 +1,5 @@
 // Package connector is what a source or a sink of rows implements. Its sub-packages hold the
-// systems (file) and the formats that FlowSQL ships with.
+// systems and the formats that FlowSQL ships with.
 //
 // A source is a set of splits. One goroutine asks a split for morsels, which is cheap and
 // fixes their order; any goroutines then decode those morsels at the same time.
@@ -31,8 +31,15 @@ type Scan struct {
 	Bounds []Bound
 	// SkipErrors sets rows that cannot be decoded aside, in place of failing.
 	SkipErrors bool
-	// Offsets, by the name of a split, has the Chunk.Offset from which that split goes on.
+	// Offsets, in a query that is restored, has the Chunk.Offset from which each split goes on, by its name.
+	// A split that has none, or nil, starts where it did the first time.
 	Offsets map[string][]byte
+	// Ended names the splits that a restored query has read to their end. A Feed need not give them.
+	Ended []string
+	// SkipsHistory asks a Feed for only what arrives from now on, if it has a history.
+	SkipsHistory bool
+	// Cancelled, unless it is nil, returns a channel that is closed when the caller of Split.Next is to stop waiting.
+	Cancelled func() <-chan struct{}
 }
 
 // Bound says that a column's value compares so with a constant of the column's type.
@@ -46,7 +53,8 @@ type Bound struct {
 type Split interface {
 	// Name tells the split from its siblings, as a file's path does.
 	Name() string
-	// Next returns the next morsel without waiting: nil if there is none yet, and io.EOF at the end.
+	// Next returns the next morsel, or io.EOF at the end. A split from Source.Open waits for it.
+	// One from a Feed never waits, and returns nil if there is none yet.
 	Next() (Morsel, error)
 	// Close frees the split, once no morsel of it is being decoded.
 	Close() error

@@ -45,6 +45,8 @@ type Env struct {
 	MeasuresPeaks bool
 	// Checkpoints has the flow track which of its state changes, for SaveChanges.
 	Checkpoints bool
+	// Wake is called, by any goroutine, when an external stream has given an Idle flow work.
+	Wake func()
 	// IsPulled, unless it is nil, picks the Reads from which only Pull takes rows.
 	IsPulled func(*plan.Node) bool
 	// Reject is told of rows that are left out, by any worker.
@@ -78,7 +80,7 @@ type State uint8
 // The states.
 const (
 	Working State = iota // Another step may give more.
-	Idle                 // Nothing happens until a commit or NextTimer.
+	Idle                 // Nothing happens until a commit, NextTimer or Env.Wake.
 	Done
 )
 
@@ -307,7 +309,11 @@ func (f *Flow) fetch() (fetched bool, err error) {
 		if !s.vertex.isNeeded {
 			s.close()
 		} else if s.vertex.isWanted && (f.isSettled || s.isPreloaded) {
-			if s.poll() && (s.next == nil || !s.isPulled || f.isPulling) {
+			hasChanged, err := s.adoptSplits()
+			if err != nil {
+				return false, err
+			}
+			if fetched = fetched || hasChanged; s.poll() && (s.next == nil || !s.isPulled || f.isPulling) {
 				if ready = append(ready, s); s.tracks {
 					behind = min(behind, s.watermark)
 				}
@@ -321,7 +327,7 @@ func (f *Flow) fetch() (fetched bool, err error) {
 			}
 		}
 	}
-	return len(ready) > 0, nil
+	return fetched || len(ready) > 0, nil
 }
 
 func (f *Flow) checkCancelled() error {

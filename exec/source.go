@@ -20,6 +20,7 @@ type source struct {
 	next       *partition   // The one that poll chose.
 	stored     *memorySplit // The split of rows in memory, or nil.
 	rows       []*vector.Batch
+	following  *following // Nil unless its partitions come from a feed.
 
 	isPulled    bool
 	isPreloaded bool
@@ -48,9 +49,13 @@ func (f *Flow) addSource(v *vertex) error {
 			break
 		}
 		scan = connector.Scan{Context: new(*f.Context), Columns: columns, Bounds: op.Bounds, SkipErrors: op.Relation.Policy.SkipErrors}
+		scan.Cancelled = func() <-chan struct{} { return f.Context.Done }
 	}
 	if f.restoring != nil {
 		return s.reopen(scan)
+	}
+	if s.follows() {
+		return s.follow(scan, nil)
 	}
 	splits := []connector.Split{s.stored}
 	if s.stored == nil {
@@ -83,6 +88,10 @@ func (s *source) skipHistory() error {
 func (s *source) close() {
 	for _, p := range s.partitions {
 		p.close()
+	}
+	if s.following != nil && s.following.feed != nil {
+		s.following.feed.Close()
+		s.following.feed = nil
 	}
 }
 
@@ -216,7 +225,7 @@ func (s *source) takeRows() (rows []*vector.Batch) {
 
 // advance returns the source's progress after this step's rows.
 func (s *source) advance() progress {
-	if !slices.ContainsFunc(s.partitions, func(p *partition) bool { return !p.isEnded() }) {
+	if !s.expectsPartitions() && !slices.ContainsFunc(s.partitions, func(p *partition) bool { return !p.isEnded() }) {
 		s.isDue = true
 		return atEnd
 	}

@@ -109,6 +109,9 @@ func (s *source) reopen(scan connector.Scan) error {
 		unfinished[0].bookmark = bookmark{} // It is only fed what it has not had.
 		return nil
 	}
+	if s.follows() {
+		return s.follow(scan, unfinished)
+	}
 	if len(unfinished) == 0 {
 		return nil
 	}

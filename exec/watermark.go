@@ -93,7 +93,7 @@ func (s *source) withoutFuture(batch *vector.Batch, limit int64) *vector.Batch {
 
 func (s *source) isIdle(p *partition) bool {
 	timeout := s.relation.Policy.IdleTimeout
-	return timeout > 0 && len(p.ahead) == 0 && !p.isExhausted && s.Context.Now >= window.Shift(p.activeAt, timeout)
+	return timeout > 0 && !s.isTroubled() && !p.isAwaited() && len(p.ahead) == 0 && !p.isExhausted && s.Context.Now >= window.Shift(p.activeAt, timeout)
 }
 
 // advanceWatermarks makes each stream's watermark. One that is wholly idle is brought up to the
@@ -138,7 +138,10 @@ func (s *source) advanceWatermark() {
 	if s.isSilent = s.isSilent && !isActive; s.isSilent {
 		active, s.rises = idle, idle != window.MinTime && idle >= s.watermark
 	}
-	s.watermark = max(s.watermark, active)
+	// Between the last partition that has ended and the next to come, it stands still.
+	if isActive || s.isSilent || !s.expectsPartitions() {
+		s.watermark = max(s.watermark, active)
+	}
 }
 
 // safeRows returns how many of a partition's next rows a step may take without an operator

@@ -66,7 +66,7 @@ func (t *Txn) sequence(options CommitOptions) (_ *group, err error) {
 	s := t.store
 	s.sequencer.Lock()
 	defer s.sequencer.Unlock()
-	c := &Commit{store: s, head: s.latest.Load(), tables: t.state.tables}
+	c := &Commit{store: s, head: s.latest.Load(), tables: t.state.tables, notes: t.notes}
 	if err := cmp.Or(s.Err(), c.validate(t)); err != nil {
 		return nil, err
 	}

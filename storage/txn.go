@@ -17,6 +17,7 @@ type Txn struct {
 	store    *Store
 	snapshot *snapshot // Nil once the transaction has ended.
 	state    txnState
+	notes    map[string][]byte
 	created  []TableID // Those that were rolled back included.
 }
 
@@ -67,6 +68,14 @@ func (t *Txn) Rollback() {
 
 // HasWrites reports whether the transaction has anything to commit.
 func (t *Txn) HasWrites() bool { return t.state.hasWrites }
+
+// Note is Commit.Note for the transaction's commit. A savepoint does not undo it.
+func (t *Txn) Note(name string, value []byte) {
+	if t.state.hasWrites = true; t.notes == nil {
+		t.notes = map[string][]byte{}
+	}
+	t.notes[name] = value
+}
 
 // Redefines reports whether the transaction has changed a catalog entry.
 func (t *Txn) Redefines() bool { return t.state.entries != t.snapshot.entries }

@@ -15,7 +15,6 @@ import (
 
 	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/connector/format"
-	"github.com/flowsql/flowsql/connector/internal/codec"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/datetime"
@@ -49,7 +48,7 @@ func NewSink(access Access, options map[string]string, output connector.Output) 
 		}
 		s.columns = slices.Concat([]vector.Field{opColumn}, s.columns)
 	}
-	given := codec.NewOptions(s.options)
+	given := connector.NewOptions(s.options)
 	s.path, s.format = given.String("path", ""), given.Choice("format", "csv", "json", "parquet")
 	s.rollSize, s.rollInterval = sizeOption(given, "roll_size", "128MB"), durationOption(given, "roll_interval", "10 seconds")
 	if err := given.Err(); err != nil {
@@ -71,7 +70,7 @@ func NewSink(access Access, options map[string]string, output connector.Output) 
 var opColumn = vector.Field{Name: "op", Type: vector.Text.Type()}
 
 func (s *sink) newEncoder(to io.Writer) (format.Writer, error) {
-	given := codec.NewOptions(s.options)
+	given := connector.NewOptions(s.options)
 	for _, own := range []string{"connector", "path", "roll_size", "roll_interval"} {
 		given.Has(own)
 	}
@@ -98,7 +97,7 @@ func (s *sink) findDirectory(isGiven bool) (err error) {
 
 var sizeUnits = map[string]float64{"": 1, "b": 1, "kb": 1 << 10, "mb": 1 << 20, "gb": 1 << 30, "tb": 1 << 40}
 
-func sizeOption(options *codec.Options, name, fallback string) int64 {
+func sizeOption(options *connector.Options, name, fallback string) int64 {
 	text := strings.TrimSpace(options.String(name, fallback))
 	digits := strings.TrimRightFunc(text, unicode.IsLetter)
 	number, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
@@ -109,7 +108,7 @@ func sizeOption(options *codec.Options, name, fallback string) int64 {
 	return 0
 }
 
-func durationOption(options *codec.Options, name, fallback string) time.Duration {
+func durationOption(options *connector.Options, name, fallback string) time.Duration {
 	text := options.String(name, fallback)
 	interval, err := datetime.ParseInterval([]byte(text))
 	nanos := (float64(interval.Days)*24*3600e6 + float64(interval.Micros)) * 1e3

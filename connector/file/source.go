@@ -30,12 +30,11 @@ type source struct {
 // NewSource returns the table made of the files that the option "path" names, a split for each.
 // With nil columns it infers them. Each read matches the path anew.
 func NewSource(access Access, options map[string]string, columns []vector.Field) (connector.Source, error) {
-	return RestoreSource(access, options, columns, columns == nil)
+	return newSource(access, connector.NewOptions(options), columns, columns == nil)
 }
 
-// RestoreSource is NewSource for columns that may have been inferred before, which it keeps whatever the files now hold.
-func RestoreSource(access Access, options map[string]string, columns []vector.Field, inferred bool) (connector.Source, error) {
-	given := codec.NewOptions(options)
+// newSource is NewSource for columns that may have been inferred before, which it keeps whatever the files now hold.
+func newSource(access Access, given *connector.Options, columns []vector.Field, inferred bool) (connector.Source, error) {
 	s := &source{access: access, pattern: given.String("path", ""), columns: columns, inferred: inferred}
 	given.Choice("connector", "file")
 	if given.Bool("follow", false) {

@@ -211,7 +211,7 @@ func TestColumnarDamage(t *testing.T) {
 	for options, sound := range files {
 		t.Run(options, func(t *testing.T) {
 			name := strings.Fields(options)[0]
-			reader := must(format.NewFileReader("t."+name, codec.NewOptions(nil)))
+			reader := must(format.NewFileReader("t."+name, connector.NewOptions(nil)))
 			must(0, readAll(reader, sound))
 			for at := range len(sound) {
 				for _, flip := range []byte{0x01, 0x40, 0x7f, 0xff} {

@@ -4,6 +4,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/connector/internal/codec"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
@@ -20,10 +21,10 @@ type Encoder struct {
 // NewEncoder returns the encoder for the options of a COPY TO. The default format is COPY's text.
 // Parquet and Arrow have no lines, and need NewWriter.
 func NewEncoder(options map[string]string, columns []vector.Field, zone *time.Location) (*Encoder, error) {
-	return newEncoder(codec.NewOptions(options), columns, zone)
+	return newEncoder(connector.NewOptions(options), columns, zone)
 }
 
-func newEncoder(given *codec.Options, columns []vector.Field, zone *time.Location) (*Encoder, error) {
+func newEncoder(given *connector.Options, columns []vector.Field, zone *time.Location) (*Encoder, error) {
 	f, err := find(given, "text")
 	if err != nil {
 		return nil, err
@@ -75,11 +76,11 @@ type Writer = codec.Writer
 // NewWriter returns the writer of any format, for the options of a COPY TO.
 // Formats of lines reach w at once: the header now, and each batch as it is written.
 func NewWriter(w io.Writer, options map[string]string, columns []vector.Field, zone *time.Location) (Writer, error) {
-	return NewFileWriter(w, codec.NewOptions(options), columns, zone)
+	return NewFileWriter(w, connector.NewOptions(options), columns, zone)
 }
 
 // NewFileWriter is NewWriter for the connectors, and is the last to read their options.
-func NewFileWriter(w io.Writer, given *codec.Options, columns []vector.Field, zone *time.Location) (Writer, error) {
+func NewFileWriter(w io.Writer, given *connector.Options, columns []vector.Field, zone *time.Location) (Writer, error) {
 	if f, err := find(given, "text"); err == nil && f.writer != nil {
 		return f.writer(w, given, columns)
 	}

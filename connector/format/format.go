@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/connector/format/csv"
 	"github.com/flowsql/flowsql/connector/format/ipc"
 	"github.com/flowsql/flowsql/connector/format/json"
@@ -27,15 +28,15 @@ import (
 	"github.com/flowsql/flowsql/vector"
 )
 
-// format has the makers of one format. Each reports bad options through codec.Options.
+// format has the makers of one format. Each reports bad options through connector.Options.
 type format struct {
 	// tableReader is nil where only COPY can read the format.
-	tableReader func(options *codec.Options) codec.Reader
+	tableReader func(options *connector.Options) codec.Reader
 	// copyReader is nil where COPY reads the format as a table does.
-	copyReader func(options *codec.Options, columns []vector.Field) codec.Opener
+	copyReader func(options *connector.Options, columns []vector.Field) codec.Opener
 	// A format has an encoder if its rows can be sent one by one, and otherwise a writer.
-	encoder func(options *codec.Options, columns []vector.Field, zone *time.Location) codec.RowEncoder
-	writer  func(w io.Writer, options *codec.Options, columns []vector.Field) (codec.Writer, error)
+	encoder func(options *connector.Options, columns []vector.Field, zone *time.Location) codec.RowEncoder
+	writer  func(w io.Writer, options *connector.Options, columns []vector.Field) (codec.Writer, error)
 }
 
 var formats = map[string]format{
@@ -49,13 +50,13 @@ var formats = map[string]format{
 }
 
 // delimited returns a format that means one thing to COPY, and another to a table.
-func delimited(flavor csv.Flavor, tableReader func(*codec.Options) codec.Reader) format {
+func delimited(flavor csv.Flavor, tableReader func(*connector.Options) codec.Reader) format {
 	return format{
 		tableReader: tableReader,
-		copyReader: func(options *codec.Options, columns []vector.Field) codec.Opener {
+		copyReader: func(options *connector.Options, columns []vector.Field) codec.Opener {
 			return csv.NewCopyReader(flavor, options, columns)
 		},
-		encoder: func(options *codec.Options, columns []vector.Field, zone *time.Location) codec.RowEncoder {
+		encoder: func(options *connector.Options, columns []vector.Field, zone *time.Location) codec.RowEncoder {
 			return csv.NewEncoder(flavor, options, columns, zone)
 		},
 	}
@@ -99,7 +100,7 @@ func ForPath(path string, options map[string]string) (map[string]string, error) 
 
 // NewFileReader returns the reader of an external table's files, given the path of one.
 // It serves the connectors, and is the last to read their options.
-func NewFileReader(path string, options *codec.Options) (codec.Reader, error) {
+func NewFileReader(path string, options *connector.Options) (codec.Reader, error) {
 	if err := refuseCompressed(path); err != nil {
 		return nil, err
 	}
@@ -122,7 +123,7 @@ func NewFileReader(path string, options *codec.Options) (codec.Reader, error) {
 	return reader, options.Finish()
 }
 
-func find(options *codec.Options, fallback string) (format, error) {
+func find(options *connector.Options, fallback string) (format, error) {
 	name := strings.ToLower(options.String("format", fallback))
 	f, found := formats[name]
 	switch {

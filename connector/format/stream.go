@@ -25,7 +25,7 @@ type streamSource struct {
 // Unlike other splits, this one waits for r in Next. It does not close r, and after the
 // marker \. it discards the rest. Parquet needs r to be an *os.File.
 func NewStreamSource(r io.Reader, name string, options map[string]string, columns []vector.Field) (connector.Source, error) {
-	given := codec.NewOptions(options)
+	given := connector.NewOptions(options)
 	f, err := find(given, "text")
 	if err != nil {
 		return nil, err

@@ -1,40 +1,43 @@
-// Package registry maps the option "connector" to the system that it names.
-//
-// Options are those of a WITH list, without the ones that the engine itself acts on.
+// Package registry maps the option "connector" to the system that it names. It is safe for concurrent use.
 package registry
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/connector/file"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/sql"
-	"github.com/flowsql/flowsql/vector"
 )
 
-// system has the makers of one connector. Either is nil if rows cannot go that way.
-type system struct {
-	// source infers the columns if they are nil. Otherwise inferred says that it once inferred these.
-	source func(files file.Access, options map[string]string, columns []vector.Field, inferred bool) (connector.Source, error)
-	// sink checks the options, and leaves the system itself alone until Open.
-	sink func(files file.Access, options map[string]string, output connector.Output) (connector.Sink, error)
-}
-
-var systems = map[string]system{
-	"file": {source: file.RestoreSource, sink: file.NewSink},
-}
-
-// implied is the connector of options that name none.
-const implied = "file"
-
-func find(options map[string]string) (name string, found system, err error) {
-	name, isGiven := options["connector"]
-	if !isGiven {
-		name = implied
+var (
+	mutex   sync.RWMutex
+	systems = map[string]connector.Connector{
+		"file": file.Connector,
 	}
+)
+
+// Register adds a connector under a name that none has.
+func Register(name string, c connector.Connector) error {
+	mutex.Lock()
+	defer mutex.Unlock()
+	name = strings.ToLower(name)
+	if _, exists := systems[name]; exists {
+		return sqlerr.New(sqlerr.DuplicateObject, "the connector %q already exists", name)
+	}
+	systems[name] = c
+	return nil
+}
+
+// find returns the file connector if the options name none.
+func find(options *connector.Options) (name string, found connector.Connector, err error) {
+	mutex.RLock()
+	defer mutex.RUnlock()
+	name = options.String("connector", "file")
 	found, isKnown := systems[strings.ToLower(name)]
 	if !isKnown {
 		name = sql.RedactOption("connector", name)
@@ -44,30 +47,26 @@ func find(options map[string]string) (name string, found system, err error) {
 	return name, found, err
 }
 
-// NewSource returns an external table or stream. If no columns are declared it infers them.
-func NewSource(files file.Access, options map[string]string, declared []vector.Field) (connector.Source, error) {
-	return newSource(files, options, declared, declared == nil)
-}
-
-func newSource(files file.Access, options map[string]string, columns []vector.Field, inferred bool) (connector.Source, error) {
-	name, found, err := find(options)
+// NewSource returns an external table or stream.
+func NewSource(ctx context.Context, d connector.Definition) (connector.Source, error) {
+	name, found, err := find(d.Options)
 	if err != nil {
 		return nil, err
 	}
-	if found.source == nil {
+	if found.Source == nil {
 		return nil, sqlerr.Unsupported("reading from the connector %q", name)
 	}
-	return found.source(files, options, columns, inferred)
+	return found.Source(ctx, d)
 }
 
 // NewSink returns a sink, or the fault in its options.
-func NewSink(files file.Access, options map[string]string, output connector.Output) (connector.Sink, error) {
-	name, found, err := find(options)
+func NewSink(ctx context.Context, d connector.Definition, output connector.Output) (connector.Sink, error) {
+	name, found, err := find(d.Options)
 	if err != nil {
 		return nil, err
 	}
-	if found.sink == nil {
+	if found.Sink == nil {
 		return nil, sqlerr.Unsupported("writing to the connector %q", name)
 	}
-	return found.sink(files, options, output)
+	return found.Sink(ctx, d, output)
 }

@@ -70,7 +70,7 @@ func (s *Session) alterRelation(r *catalog.Relation, a *ast.AlterAction) error {
 		return s.move(r, r.Schema, a.NewName)
 	case a.Kind == ast.SetSchema:
 		return s.setSchema(r, a.NewName)
-	case r.Source != nil:
+	case r.IsExternal():
 		return sqlerr.Unsupported("changing the columns of an external %s", r.Kind).WithHint("Drop it and create it again.")
 	case isSink(r):
 		return sqlerr.Unsupported("changing the columns of a sink").WithHint("Use CREATE OR REPLACE SINK.")

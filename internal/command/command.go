@@ -5,6 +5,7 @@
 package command
 
 import (
+	"context"
 	"io"
 	"slices"
 
@@ -20,6 +21,7 @@ import (
 // Session is what the engine lends to one statement.
 type Session struct {
 	*bind.Env
+	Lifetime context.Context // Ends when the statement is cancelled.
 	// Query plans a batch query, which it may change, and passes each batch of its result to emit.
 	// The query reads the transaction as it is when Query is called, whatever emit then writes.
 	Query func(query *bind.Bound, emit func(*vector.Batch) error) error

@@ -29,6 +29,8 @@ func (s *Session) createIndex(c *ast.CreateIndex) error {
 	switch method := cmp.Or(c.Method, "btree"); {
 	case table.Storage == 0 || isSink(table):
 		return sqlerr.New(sqlerr.WrongObjectType, "cannot create index on relation %q", table.Name).WithDetail("It has no stored rows.")
+	case c.Unique && table.IsExternal():
+		return sqlerr.Unsupported("a unique index on an external %s", table.Kind)
 	case !slices.Contains(indexMethods, method):
 		return sqlerr.New(sqlerr.UndefinedObject, "access method %q does not exist", method)
 	case c.Unique && method != "btree":

@@ -40,14 +40,13 @@ type policyOption struct {
 
 var policyOptions = []policyOption{
 	{"on_error", "streams, external tables, materialized views and sinks", takesBadRows, nil},
-	{"retention", "stored streams", isStoredStream, func(p *catalog.Policy) *int64 { return &p.Retention }},
+	{"retention", "stored streams", isStream, func(p *catalog.Policy) *int64 { return &p.Retention }},
 	{"idle_timeout", "streams", isStream, func(p *catalog.Policy) *int64 { return &p.IdleTimeout }},
 	{"max_future", "streams", isStream, func(p *catalog.Policy) *int64 { return &p.MaxFuture }},
 	{"state_ttl", "materialized views and sinks", isContinuous, func(p *catalog.Policy) *int64 { return &p.StateTTL }},
 }
 
 func isStream(r *catalog.Relation) bool       { return r.Kind == catalog.Stream }
-func isStoredStream(r *catalog.Relation) bool { return isStream(r) && !isExternal(r.Options) }
 func isMaterialized(r *catalog.Relation) bool { return r.Kind == catalog.MaterializedView }
 func isContinuous(r *catalog.Relation) bool   { return isMaterialized(r) || isSink(r) }
 

@@ -47,7 +47,8 @@ func (s *Session) createSink(c *ast.CreateSink) error {
 		ID: strings.ToLower(rand.Text()), Columns: sink.Fields(), Zone: s.Context.Zone,
 		ShowsOp: root.Op.(*plan.Write).ShowsOp, Retracts: root.Retracts,
 	}
-	if sink.Sink, err = registry.NewSink(s.Files, options, sink.Output); err != nil {
+	definition := connector.Definition{Options: connector.NewOptions(options), ID: sink.Output.ID, IsNew: true, Files: s.Files}
+	if sink.Sink, err = registry.NewSink(s.Lifetime, definition, sink.Output); err != nil {
 		return err
 	}
 	if s.OnSinkPlanned != nil {

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/flowsql/flowsql/catalog"
-	"github.com/flowsql/flowsql/connector/registry"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/planner/bind"
 	"github.com/flowsql/flowsql/sql/ast"
@@ -93,37 +92,6 @@ func (s *Session) addColumns(table *catalog.Relation, c *ast.CreateTable) ([]*as
 		}
 	}
 	return constraints, nil
-}
-
-func (s *Session) createExternal(table *catalog.Relation, c *ast.CreateTable, options map[string]string) error {
-	if err := catalog.CheckFiles(s.Catalog.User); err != nil {
-		return err
-	}
-	if c.Query != nil {
-		return sqlerr.Unsupported("creating an external %s from a query", table.Kind).WithHint("To write a file, use COPY (query) TO.")
-	}
-	constraints, err := s.addColumns(table, c)
-	if err != nil {
-		return err
-	}
-	isConstrained := func(c catalog.Column) bool { return c.NotNull || c.Default != nil || c.Generated != nil }
-	if len(constraints) > 0 || slices.ContainsFunc(table.Columns, isConstrained) {
-		return sqlerr.Unsupported("a constraint, default or generated column in an external %s", table.Kind).
-			WithHint("Declare only names and types, or COPY the file into a stored %s.", table.Kind)
-	}
-	var declared []vector.Field
-	if len(table.Columns) > 0 {
-		declared = table.Fields()
-	}
-	if table.Source, err = registry.NewSource(s.Files, options, declared); err != nil {
-		return err
-	}
-	table.Columns, table.IsInferred = catalog.ColumnsOf(table.Source.Columns()), declared == nil
-	if err := s.setWatermark(table, c.Watermark); err != nil {
-		return err
-	}
-	s.Catalog.Put(table)
-	return nil
 }
 
 func (s *Session) createFromQuery(table *catalog.Relation, c *ast.CreateTable, outcome *Outcome) error {

@@ -15,7 +15,7 @@ func (s *Session) truncate(c *ast.Truncate) error {
 		if err != nil {
 			return err
 		}
-		if table.Storage == 0 || table.Query != nil {
+		if table.Storage == 0 || table.Query != nil || table.IsExternal() {
 			return sqlerr.New(sqlerr.WrongObjectType, "%q is not a stored table or stream", table.Name)
 		}
 		if err := table.Check(s.Catalog.User, catalog.Truncate); err != nil {
@@ -61,7 +61,7 @@ func bindAdvance(env *bind.Env, c *ast.AdvanceWatermark) (stream *catalog.Relati
 	switch stream, err = env.Catalog.Resolve(c.Stream); {
 	case err != nil:
 		return nil, nil, err
-	case !isStoredStream(stream):
+	case !isStream(stream) || stream.Storage == 0:
 		return nil, nil, sqlerr.New(sqlerr.WrongObjectType, "%q is not a stored stream", stream.Name).At(c.Stream.Position())
 	case stream.Watermark == nil:
 		return nil, nil, sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "stream %q has no watermark", stream.Name).

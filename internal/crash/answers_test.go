@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -14,7 +15,8 @@ import (
 const tables = `
 	CREATE STREAM events (txn bigint, part int, account int, amount int, ts timestamp, WATERMARK FOR ts AS ts - INTERVAL '1 minute');
 	CREATE TABLE accounts (id int PRIMARY KEY, balance int);
-	CREATE TABLE tickets (id bigserial PRIMARY KEY, txn bigint UNIQUE)`
+	CREATE TABLE tickets (id bigserial PRIMARY KEY, txn bigint UNIQUE);
+	CREATE STREAM feed (id int) WITH (connector = 'file', path = 'feed/*.csv', follow = true, header = false)`
 
 const (
 	tumbling = `SELECT account % 16 AS branch, window_end, count(*) AS n, sum(amount) AS total
@@ -42,6 +44,8 @@ var allDerived = []derived{
 		ON a.txn = b.txn AND b.ts BETWEEN a.ts AND a.ts + INTERVAL '20 seconds' WHERE a.part = 0 AND b.part = 1`},
 	{name: "branches", query: `SELECT branch, count(*) AS windows, sum(total) AS total FROM tumbling GROUP BY branch`},
 	{name: "richest", query: `SELECT id, balance FROM accounts ORDER BY balance DESC, id LIMIT 10`},
+	{name: "fed", query: `SELECT count(*) AS n, sum(id) AS total, count(DISTINCT id) AS ids FROM feed`},
+	{name: "feed_copy", query: `SELECT id FROM feed`, format: "csv", reading: `SELECT id FROM %s`},
 	{name: "balance_changes", query: balances, format: "csv", reading: `SELECT branch, n, total, most
 		FROM (SELECT branch, n, total, most, sum(CASE op WHEN '+' THEN 1 ELSE -1 END) AS copies FROM %s GROUP BY 1, 2, 3, 4) f,
 		generate_series(1, abs(copies)::int)`},
@@ -58,6 +62,20 @@ func (d derived) definition() string {
 		return fmt.Sprintf("CREATE MATERIALIZED VIEW %s AS %s", d.name, query)
 	}
 	return fmt.Sprintf("CREATE SINK %s WITH (connector = 'file', path = '%[1]s', format = '%s', roll_interval = '50 milliseconds') AS %s", d.name, d.format, query)
+}
+
+// awaitFeed returns once the queries that read files in the background have as many rows as there are.
+func awaitFeed(t *testing.T, conn *pgx.Conn, rows int) {
+	const patience = time.Minute
+	caughtUp := fmt.Sprintf("SELECT 1 FROM fed WHERE n >= %d AND (SELECT count(*) FROM 'feed_copy/*.csv') >= %[1]d", rows)
+	for deadline := time.Now().Add(patience); ; time.Sleep(20 * time.Millisecond) {
+		// It fails while the sink has no file.
+		if err := conn.QueryRow(t.Context(), caughtUp).Scan(new(int)); err == nil {
+			return
+		} else if time.Now().After(deadline) {
+			t.Fatalf("waiting for %d rows of files: %v", rows, err)
+		}
+	}
 }
 
 // checkDerived compares the views and the sinks' files with batch queries.

@@ -2,7 +2,10 @@ package crash
 
 import (
 	"flag"
+	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"sync"
 	"testing"
 	"time"
@@ -22,6 +25,7 @@ type trial struct {
 	random       *rand.Rand
 	writers      []*writer
 	minute       time.Time     // That of the next events.
+	fed          int           // Rows in the files of the stream feed.
 	startUp      time.Duration // How long the last whole one took.
 }
 
@@ -88,6 +92,8 @@ func (r *trial) connect(url string) *pgx.Conn {
 
 // define leaves the definitions in the log of a server that was killed.
 func (r *trial) define() {
+	must(r.T, os.Mkdir(filepath.Join(r.dir, "feed"), 0o777))
+	r.feed()
 	s, url := r.serve()
 	conn := r.connect(url)
 	answer(r.T, conn, tables)
@@ -96,6 +102,18 @@ func (r *trial) define() {
 	}
 	must(r.T, conn.Close(r.Context()))
 	s.kill()
+}
+
+// feed adds a file, all at once.
+func (r *trial) feed() {
+	var lines []byte
+	for range 1 + r.random.IntN(500) {
+		r.fed++
+		lines = fmt.Appendln(lines, r.fed)
+	}
+	draft := filepath.Join(r.dir, "draft")
+	must(r.T, os.WriteFile(draft, lines, 0o666))
+	must(r.T, os.Rename(draft, filepath.Join(r.dir, "feed", fmt.Sprintf("%09d.csv", r.fed))))
 }
 
 func (r *trial) pause(longest time.Duration) {
@@ -117,7 +135,9 @@ func (r *trial) killWhileWriting(s *server, url string) {
 			}
 		})
 	}
-	r.pause(700 * time.Millisecond)
+	r.pause(400 * time.Millisecond)
+	r.feed()
+	r.pause(300 * time.Millisecond)
 	s.kill()
 	writing.Wait()
 	r.minute = r.minute.Add(time.Minute)
@@ -132,6 +152,7 @@ func (r *trial) check(url string, closesWindows bool) {
 		w.keep()
 	}
 	checkWrites(r.T, conn, r.writers)
+	awaitFeed(r.T, conn, r.fed)
 	checkDerived(r.T, conn, r.dir, closesWindows)
 	must(r.T, conn.Close(r.Context()))
 }

@@ -2,11 +2,13 @@ package bind
 
 import (
 	"cmp"
+	"context"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/flowsql/flowsql/catalog"
+	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/connector/registry"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/planner/plan"
@@ -207,10 +209,11 @@ func (b *binder) viewRows(view *catalog.Relation, at ast.Node) *relation {
 func (b *binder) fileRelation(ref *ast.File) *relation {
 	b.need(0, ref)
 	options := map[string]string{"path": ref.Path}
-	files, err := registry.NewSource(b.Files, options, nil)
+	files, err := registry.NewSource(context.Background(), connector.Definition{Options: connector.NewOptions(options), IsNew: true, Files: b.Files})
 	check(ref, err)
+	_, follows := files.(connector.Follower)
 	return b.scan(&catalog.Relation{
-		Name: ref.Path, Kind: catalog.Table, Columns: catalog.ColumnsOf(files.Columns()), Options: options, Source: files, IsInferred: true,
+		Name: ref.Path, Kind: catalog.Table, Columns: catalog.ColumnsOf(files.Columns()), Options: options, Source: files, Follows: follows, IsInferred: true,
 	})
 }
 

@@ -106,7 +106,7 @@ func Writable(cat *catalog.Catalog, name ast.Name, verb Verb) (*catalog.Relation
 		problem = sqlerr.Unsupported("changing rows through a view").WithHint("Change the tables that %q reads.", r.Name)
 	case r.Kind != catalog.Table && r.Kind != catalog.Stream:
 		problem = sqlerr.New(sqlerr.WrongObjectType, "cannot change %s %q", r.Kind, r.Name)
-	case r.Source != nil:
+	case r.IsExternal():
 		problem = sqlerr.New(sqlerr.WrongObjectType, "cannot change external %s %q", r.Kind, r.Name).WithHint("To write a file, use COPY ... TO.")
 	case r.Kind == catalog.Stream && verb != Insert:
 		problem = sqlerr.New(sqlerr.WrongObjectType, "%s cannot change stream %q, which is append-only", verb, r.Name).

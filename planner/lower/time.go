@@ -79,7 +79,7 @@ func pairs(columns []expr.Column, values []*expr.Expr) []expr.Assignment {
 
 func (l *lowering) readTimes(op *plan.Read, node *plan.Node) *times {
 	relation := op.Relation
-	node.Unbounded, node.Streams = relation.Storage != 0, relation.Kind == catalog.Stream || relation.Watermark != nil
+	node.Unbounded, node.Streams = relation.Storage != 0 || relation.Follows, relation.Kind == catalog.Stream || relation.Watermark != nil || relation.Follows
 	op.Follow, op.Preload = true, !node.Streams
 	if slices.Contains(op.Indexes, storage.RowID) {
 		l.refuse("Leave REPEATABLE out.", "a continuous query cannot take a repeatable sample")

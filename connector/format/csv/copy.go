@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/connector/internal/block"
 	"github.com/flowsql/flowsql/connector/internal/cell"
 	"github.com/flowsql/flowsql/connector/internal/codec"
@@ -19,7 +20,7 @@ type copyReader struct {
 }
 
 // NewCopyReader returns what opens the input of a COPY FROM, whose fields are the columns in order.
-func NewCopyReader(flavor Flavor, options *codec.Options, columns []vector.Field) codec.Opener {
+func NewCopyReader(flavor Flavor, options *connector.Options, columns []vector.Field) codec.Opener {
 	r := &copyReader{
 		dialect:      dialectFrom(options, flavor),
 		encoding:     block.EncodingFrom(options),

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/connector/internal/codec"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
@@ -38,7 +39,7 @@ type dialect struct {
 
 func (d *dialect) lineBreak() byte { return d.lineEnd[len(d.lineEnd)-1] }
 
-func dialectFrom(options *codec.Options, flavor Flavor) dialect {
+func dialectFrom(options *connector.Options, flavor Flavor) dialect {
 	d := dialect{flavor: flavor, delimiter: ',', quote: '"'}
 	if flavor == CopyText {
 		d.delimiter, d.null = '\t', `\N`
@@ -58,7 +59,7 @@ func dialectFrom(options *codec.Options, flavor Flavor) dialect {
 	return d
 }
 
-func (d *dialect) character(options *codec.Options, name string, fallback byte) byte {
+func (d *dialect) character(options *connector.Options, name string, fallback byte) byte {
 	value := options.String(name, string(rune(fallback)))
 	if d.flavor == tableCSV && value == `\t` {
 		return '\t'
@@ -101,7 +102,7 @@ func (d *dialect) subject() string {
 }
 
 // columnsIn reads an option that lists columns, and returns whether each is among them.
-func columnsIn(options *codec.Options, option string, columns []vector.Field) []bool {
+func columnsIn(options *connector.Options, option string, columns []vector.Field) []bool {
 	list, names := options.String(option, ""), codec.Names(columns)
 	if list == "*" {
 		return slices.Repeat([]bool{true}, len(columns))

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/connector/internal/block"
 	"github.com/flowsql/flowsql/connector/internal/codec"
 	"github.com/flowsql/flowsql/vector"
@@ -21,7 +22,7 @@ type encoder struct {
 }
 
 // NewEncoder returns the encoder of a COPY TO.
-func NewEncoder(flavor Flavor, options *codec.Options, columns []vector.Field, zone *time.Location) codec.RowEncoder {
+func NewEncoder(flavor Flavor, options *connector.Options, columns []vector.Field, zone *time.Location) codec.RowEncoder {
 	e := &encoder{dialect: dialectFrom(options, flavor), columns: columns, zone: zone}
 	if strings.EqualFold(options.String("header", ""), "match") {
 		options.Fail(notAvailable(`cannot use "match" with HEADER in COPY TO`))

@@ -25,7 +25,7 @@ type tableReader struct {
 }
 
 // NewReader returns the reader of an external table, with the given options.
-func NewReader(options *codec.Options) codec.Reader {
+func NewReader(options *connector.Options) codec.Reader {
 	r := &tableReader{
 		dialect: dialectFrom(options, tableCSV), encoding: block.EncodingFrom(options), style: cell.StyleFrom(options),
 		header: options.Bool("header", true), headerGiven: options.Has("header"),

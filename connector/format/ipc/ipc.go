@@ -31,12 +31,12 @@ const (
 type reader struct{}
 
 // NewReader returns the reader, which tells the layout by itself.
-func NewReader(options *codec.Options) codec.Reader {
+func NewReader(options *connector.Options) codec.Reader {
 	layoutFrom(options)
 	return reader{}
 }
 
-func layoutFrom(options *codec.Options) string { return options.Choice("layout", "file", "stream") }
+func layoutFrom(options *connector.Options) string { return options.Choice("layout", "file", "stream") }
 
 // batches is an open input.
 type batches struct {

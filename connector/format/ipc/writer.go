@@ -6,6 +6,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
+	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/connector/internal/codec"
 	"github.com/flowsql/flowsql/connector/internal/columnar"
 	"github.com/flowsql/flowsql/vector"
@@ -22,7 +23,7 @@ type writer struct {
 }
 
 // NewWriter returns the writer with the given options. It writes a record batch for each batch, at once.
-func NewWriter(to io.Writer, options *codec.Options, columns []vector.Field) (_ codec.Writer, err error) {
+func NewWriter(to io.Writer, options *connector.Options, columns []vector.Field) (_ codec.Writer, err error) {
 	w := &writer{sink: &columnar.Sink{To: to}, schema: arrowio.SchemaOf(columns, arrowio.Portable)}
 	defer w.sink.Guard(&err)
 	settings := []ipc.Option{ipc.WithSchema(w.schema)}

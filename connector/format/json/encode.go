@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/connector/internal/block"
 	"github.com/flowsql/flowsql/connector/internal/codec"
 	"github.com/flowsql/flowsql/vector"
@@ -16,7 +17,7 @@ type encoder struct {
 }
 
 // NewEncoder returns the encoder that writes each row as row_to_json does.
-func NewEncoder(options *codec.Options, columns []vector.Field, zone *time.Location) codec.RowEncoder {
+func NewEncoder(options *connector.Options, columns []vector.Field, zone *time.Location) codec.RowEncoder {
 	block.RequireUTF8(options)
 	options.Fail(codec.RequireDistinctNames(columns))
 	return encoder{vector.RecordOf(columns), zone}

@@ -11,6 +11,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/connector/internal/block"
 	"github.com/flowsql/flowsql/connector/internal/cell"
 	"github.com/flowsql/flowsql/connector/internal/codec"
@@ -22,7 +23,7 @@ type reader struct {
 }
 
 // NewReader returns the reader with the given options.
-func NewReader(options *codec.Options) codec.Reader {
+func NewReader(options *connector.Options) codec.Reader {
 	return &reader{encoding: block.EncodingFrom(options), style: cell.Style{DateOrder: cell.DateOrderFrom(options)}}
 }
 

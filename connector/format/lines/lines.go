@@ -16,7 +16,7 @@ import (
 type reader struct{ encoding block.Encoding }
 
 // NewReader returns the reader with the given options.
-func NewReader(options *codec.Options) codec.Reader { return reader{block.EncodingFrom(options)} }
+func NewReader(options *connector.Options) codec.Reader { return reader{block.EncodingFrom(options)} }
 
 func (reader) Infer([]codec.Input) ([]vector.Field, error) {
 	return []vector.Field{{Name: "line", Type: vector.Text.Type()}}, nil

@@ -32,7 +32,7 @@ const formatName = "Parquet"
 type reader struct{}
 
 // NewReader returns the reader, which has no options.
-func NewReader(*codec.Options) codec.Reader { return reader{} }
+func NewReader(*connector.Options) codec.Reader { return reader{} }
 
 func (reader) Infer(files []codec.Input) ([]vector.Field, error) {
 	return columnar.Infer(files, func(in codec.Input) ([]columnar.Stored, error) {

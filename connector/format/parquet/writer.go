@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 
+	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/connector/internal/codec"
 	"github.com/flowsql/flowsql/connector/internal/columnar"
 	"github.com/flowsql/flowsql/internal/sqlerr"
@@ -40,7 +41,7 @@ type writer struct {
 }
 
 // NewWriter returns the writer with the given options.
-func NewWriter(to io.Writer, options *codec.Options, columns []vector.Field) (_ codec.Writer, err error) {
+func NewWriter(to io.Writer, options *connector.Options, columns []vector.Field) (_ codec.Writer, err error) {
 	compression := cmp.Or(options.Choice("compression", slices.Sorted(maps.Keys(compressions))...), "snappy")
 	groupRows := options.Count("row_group_size", defaultGroupRows)
 	if groupRows == 0 || groupRows > columnar.MaxRows {

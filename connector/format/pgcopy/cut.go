@@ -17,7 +17,7 @@ import (
 type reader struct{}
 
 // NewReader returns what opens the input of a COPY FROM, whose fields are the columns in order.
-func NewReader(options *codec.Options, _ []vector.Field) codec.Opener {
+func NewReader(options *connector.Options, _ []vector.Field) codec.Opener {
 	refuseTextOptions(options)
 	return reader{}
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/connector/internal/codec"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
@@ -27,7 +28,7 @@ const (
 	countBytes, lengthBytes = 2, 4
 )
 
-func refuseTextOptions(options *codec.Options) {
+func refuseTextOptions(options *connector.Options) {
 	for _, name := range []string{"delimiter", "null"} {
 		if options.Has(name) {
 			options.Fail(sqlerr.New(sqlerr.SyntaxError, "cannot specify %s in BINARY mode", strings.ToUpper(name)))
@@ -50,7 +51,7 @@ type encoder struct {
 }
 
 // NewEncoder returns the encoder of a COPY TO, which is a codec.BinaryEncoder.
-func NewEncoder(options *codec.Options, _ []vector.Field, _ *time.Location) codec.RowEncoder {
+func NewEncoder(options *connector.Options, _ []vector.Field, _ *time.Location) codec.RowEncoder {
 	refuseTextOptions(options)
 	return &encoder{unsent: header}
 }

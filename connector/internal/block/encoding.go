@@ -9,7 +9,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/flowsql/flowsql/connector/internal/codec"
+	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 )
 
@@ -17,7 +17,7 @@ import (
 type Encoding struct{ other encoding.Encoding }
 
 // EncodingFrom reads the option "encoding", which is a name that browsers know, or PostgreSQL's WIN1252.
-func EncodingFrom(options *codec.Options) Encoding {
+func EncodingFrom(options *connector.Options) Encoding {
 	name := options.String("encoding", "utf-8")
 	found, err := htmlindex.Get(strings.Replace(strings.ToLower(name), "win1", "windows-1", 1))
 	if err != nil {
@@ -31,7 +31,7 @@ func EncodingFrom(options *codec.Options) Encoding {
 }
 
 // RequireUTF8 reads the option "encoding" for a writer, which has no other.
-func RequireUTF8(options *codec.Options) {
+func RequireUTF8(options *connector.Options) {
 	if !EncodingFrom(options).isUTF8() {
 		options.Fail(sqlerr.Unsupported("writing an encoding other than UTF8"))
 	}

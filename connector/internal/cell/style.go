@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"cmp"
 
-	"github.com/flowsql/flowsql/connector/internal/codec"
+	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
 )
@@ -16,12 +16,12 @@ type Style struct {
 }
 
 // StyleFrom reads the options decimal_separator and date_order.
-func StyleFrom(options *codec.Options) Style {
+func StyleFrom(options *connector.Options) Style {
 	return Style{Decimal: options.Choice("decimal_separator", ".", ","), DateOrder: DateOrderFrom(options)}
 }
 
 // DateOrderFrom reads the option date_order.
-func DateOrderFrom(options *codec.Options) string {
+func DateOrderFrom(options *connector.Options) string {
 	return options.Choice("date_order", "dmy", "mdy", "ymd")
 }
 

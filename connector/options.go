@@ -1,20 +1,24 @@
-package codec
+package connector
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/flowsql/flowsql/internal/sqlerr"
+	"github.com/flowsql/flowsql/vector/datetime"
 )
 
 // Options reads a WITH list. It remembers the names that were asked for and the
-// first bad value, so that a format reads them all and then calls Finish.
+// first bad value, so that a connector, and then its format, reads them all and then calls Finish.
 type Options struct {
-	values map[string]string
-	known  []string
-	err    error
+	values  map[string]string
+	known   []string
+	err     error
+	missing []error // Told last, since the cause may be a misspelling.
 }
 
 // NewOptions wraps values, whose names are in lower case. It does not change them.
@@ -34,6 +38,31 @@ func (o *Options) String(name, fallback string) string {
 	}
 	return fallback
 }
+
+// Required returns an option that must be given. The example is a value for the error's hint.
+func (o *Options) Required(name, example string) string {
+	if !o.Has(name) {
+		o.missing = append(o.missing, sqlerr.New(sqlerr.InvalidParameterValue, "the option %q is required", name).WithHint("Add %s = '%s', say.", name, example))
+	}
+	return o.values[name]
+}
+
+// Duration returns an option that is a length of time, written as an interval is.
+func (o *Options) Duration(name string, fallback time.Duration) time.Duration {
+	if !o.Has(name) {
+		return fallback
+	}
+	const day, longest = 24 * time.Hour, 100 * 365
+	length, err := datetime.ParseInterval([]byte(o.values[name]))
+	if err != nil || length.Months != 0 || length.Days < 0 || length.Days > longest || length.Micros < 0 || length.Micros > longest*day.Microseconds() {
+		o.Fail(sqlerr.New(sqlerr.InvalidParameterValue, "%s requires a length of time in days or less", name).WithHint("Give one such as '10 seconds'."))
+		return fallback
+	}
+	return time.Duration(length.Days)*day + time.Duration(length.Micros)*time.Microsecond
+}
+
+// Values returns a copy of all the options. That does not count as asking for them.
+func (o *Options) Values() map[string]string { return maps.Clone(o.values) }
 
 // Bool returns an option that is true or false. Naming it without a value makes it true.
 func (o *Options) Bool(name string, fallback bool) bool {
@@ -76,7 +105,7 @@ func (o *Options) Fail(err error) {
 }
 
 // Err returns the first error so far.
-func (o *Options) Err() error { return o.err }
+func (o *Options) Err() error { return cmp.Or(o.err, cmp.Or(o.missing...)) }
 
 // Finish returns the first error, or else one for an option that nobody asked for.
 func (o *Options) Finish() error {
@@ -85,5 +114,5 @@ func (o *Options) Finish() error {
 			o.Fail(sqlerr.New(sqlerr.SyntaxError, "option %q not recognized", name).Suggest(name, o.known))
 		}
 	}
-	return o.err
+	return o.Err()
 }

@@ -1,0 +1,59 @@
+package connector
+
+import (
+	"context"
+	"os"
+
+	"github.com/flowsql/flowsql/internal/sqlerr"
+	"github.com/flowsql/flowsql/vector"
+)
+
+// Connector makes the sources and sinks of one system. Either function is nil if rows cannot go that way.
+// Each reads its options and returns Options.Finish, so that a wrong or misspelt one fails at CREATE.
+type Connector struct {
+	// Source returns a plain Source, which ends, or one that is also a Follower or a Mirror.
+	Source func(ctx context.Context, d Definition) (Source, error)
+	Sink   func(ctx context.Context, d Definition, output Output) (Sink, error)
+}
+
+// Definition is what a statement said of an external relation or a sink.
+type Definition struct {
+	Options *Options       // Those of WITH, but for "connector" and the ones that the engine acts on.
+	Columns []vector.Field // Nil asks a source to infer them. A sink's are in its Output.
+	// IsInferred says that Columns were once inferred. They stay, whatever the system now holds.
+	IsInferred bool
+	IsStream   bool
+	Key        []string // The primary key, which only a Mirror may have. Later it is what Mirror.Key returned.
+	EventTime  string   // The column of the watermark, if there is one.
+	// ID tells the relation from every other, also in another database. It is letters and digits.
+	ID string
+	// IsNew is set during CREATE, when the system may be asked, so that a mistake fails there. Otherwise the definition
+	// is being read from a data directory or a plan, and making it must neither need the system nor wait.
+	IsNew bool
+	Files Files // For options that name a file, such as a certificate.
+}
+
+// Files opens the files that SQL may touch.
+type Files interface {
+	Open(path string) (*os.File, error)
+}
+
+// Error is an error with a SQLSTATE, and perhaps a hint. Any other is shown as an internal error.
+type Error = sqlerr.Error
+
+// Code is a SQLSTATE.
+type Code = sqlerr.Code
+
+// The SQLSTATEs that connectors mostly need.
+const (
+	BadOption    = sqlerr.InvalidParameterValue
+	BadData      = sqlerr.DataException
+	NotFound     = sqlerr.UndefinedObject
+	Unreachable  = sqlerr.ConnectionFailure
+	Denied       = sqlerr.InvalidAuthorization
+	NotReady     = sqlerr.ObjectNotInPrerequisiteState
+	NotSupported = sqlerr.FeatureNotSupported
+)
+
+// Errorf returns an Error. Its message must quote no secret.
+func Errorf(code Code, format string, args ...any) *Error { return sqlerr.New(code, format, args...) }
