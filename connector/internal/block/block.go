@@ -38,6 +38,7 @@ type Block struct {
 
 	lineBreak   byte
 	linesBefore func() int64
+	place       func(position int) string // Nil but for messages.
 	// Line counts on from where it last stopped.
 	counted int
 	line    int64
@@ -61,7 +62,7 @@ func Of(name string, text []byte) *Block {
 
 // Release gives the block back.
 func (b *Block) Release() {
-	if b.linesBefore = nil; cap(b.Text) <= 4*Size {
+	if b.linesBefore, b.place = nil, nil; cap(b.Text) <= 4*Size {
 		pool.Put(b)
 	}
 }

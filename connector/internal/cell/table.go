@@ -234,11 +234,11 @@ func (t *Table) Finish(convert Converter) (connector.Chunk, error) {
 }
 
 func (t *Table) locate(f failure) *sqlerr.Error {
-	cause, line := sqlerr.From(f.cause), t.Line(int(f.row.Start))
+	cause, place := sqlerr.From(f.cause), t.Place(int(f.row.Start))
 	if f.column == "" {
-		return cause.In("%s, line %d", t.Name, line)
+		return cause.In("%s", place)
 	}
-	return cause.In("%s, line %d, column %s", t.Name, line, f.column)
+	return cause.In("%s, column %s", place, f.column)
 }
 
 // Excerpt returns the start of a text, made fit for a message.

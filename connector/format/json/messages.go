@@ -1,0 +1,26 @@
+package json
+
+import (
+	"github.com/flowsql/flowsql/connector"
+	"github.com/flowsql/flowsql/connector/internal/block"
+	"github.com/flowsql/flowsql/connector/internal/cell"
+	"github.com/flowsql/flowsql/connector/internal/codec"
+)
+
+// NewMessageReader returns what makes the decoders of messages that are one object each. None may be blank.
+func NewMessageReader(options *connector.Options) func(codec.Request) block.MessageDecoder {
+	style := cell.Style{DateOrder: cell.DateOrderFrom(options)}
+	return func(request codec.Request) block.MessageDecoder {
+		plan := cell.NewPlan(request)
+		for i, column := range plan.Columns {
+			if !column.Type.Kind.IsNumber() {
+				plan.Columns[i].Style = &style
+			}
+		}
+		s := newSchema(plan, codec.Names(request.Fields))
+		return func(b *block.Block, ends []int) (connector.Chunk, error) {
+			b.JoinLines(ends) // To JSON, a carriage return is all that a line feed is.
+			return s.decode(b)
+		}
+	}
+}

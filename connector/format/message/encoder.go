@@ -1,0 +1,84 @@
+package message
+
+import (
+	"slices"
+	"time"
+
+	"github.com/flowsql/flowsql/connector"
+	"github.com/flowsql/flowsql/connector/format/csv"
+	"github.com/flowsql/flowsql/connector/format/json"
+	"github.com/flowsql/flowsql/connector/internal/codec"
+	"github.com/flowsql/flowsql/internal/sqlerr"
+	"github.com/flowsql/flowsql/vector"
+)
+
+// Encoder turns rows into messages.
+type Encoder struct {
+	lines   codec.RowEncoder // Nil for text and raw.
+	zone    *time.Location
+	rowSize int // Of the last batch, to size the next one's buffer.
+}
+
+// NewEncoder returns the encoder of one of Formats, and reports bad options through them.
+func NewEncoder(format string, options *connector.Options, columns []vector.Field, zone *time.Location) *Encoder {
+	e := &Encoder{zone: zone}
+	switch {
+	case isWhole(format):
+		if len(columns) != 1 {
+			options.Fail(errNotOneColumn(format, columns))
+		}
+	case format == "csv":
+		refuseHeader(options)
+		e.lines = csv.NewEncoder(csv.CopyCSV, options, columns, zone)
+	default:
+		e.lines = json.NewEncoder(options, columns, zone)
+	}
+	return e
+}
+
+// Encode returns a message for each row, whatever its weight. The caller may keep them.
+// None is nil, except for a NULL in text and raw.
+func (e *Encoder) Encode(batch *vector.Batch) [][]byte {
+	var (
+		appendRow func(dst []byte, row int) []byte
+		valid     vector.Bitmap
+		lineEnd   int
+	)
+	if e.lines != nil {
+		appendRow, lineEnd = e.lines.Bind(batch), len("\n")
+	} else {
+		appendRow, valid = bindWhole(batch.Columns[0], e.zone), batch.Columns[0].Validity()
+	}
+	messages, data := make([][]byte, batch.Rows), make([]byte, 0, batch.Rows*e.rowSize*9/8+64)
+	for row := range messages {
+		if valid.IsValid(row) {
+			start := len(data)
+			data = appendRow(data, row)
+			messages[row] = slices.Clip(data[start : len(data)-lineEnd])
+		}
+	}
+	e.rowSize = min(len(data)/max(batch.Rows, 1), 1<<10)
+	return messages
+}
+
+// WithOpColumn returns the columns of a sink whose output shows op: that one, and then the query's.
+func WithOpColumn(columns []vector.Field) ([]vector.Field, error) {
+	if slices.Contains(codec.Names(columns), "op") {
+		return nil, sqlerr.New(sqlerr.DuplicateColumn, `column "op" specified more than once`).
+			WithHint("The messages of this sink start with a field op of their own. Rename the query's with AS.")
+	}
+	return slices.Concat([]vector.Field{{Name: "op", Type: vector.Text.Type()}}, columns), nil
+}
+
+var signs = vector.OfStrings(vector.Text.Type(), "+", "-")
+
+// WithOp returns rows that have the columns of WithOpColumn, and no weights.
+func WithOp(rows *vector.Batch) *vector.Batch {
+	picks := make([]uint32, rows.Rows)
+	for i, weight := range rows.Weights {
+		if weight < 0 {
+			picks[i] = 1
+		}
+	}
+	return &vector.Batch{Columns: slices.Concat([]*vector.Vector{signs.Take(picks)}, rows.Columns), Rows: rows.Rows}
+}
