@@ -9,7 +9,10 @@ import (
 	"sync"
 
 	"github.com/flowsql/flowsql/connector"
+	"github.com/flowsql/flowsql/connector/backfill"
 	"github.com/flowsql/flowsql/connector/file"
+	"github.com/flowsql/flowsql/connector/generator"
+	"github.com/flowsql/flowsql/connector/postgres"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/sql"
 )
@@ -17,7 +20,9 @@ import (
 var (
 	mutex   sync.RWMutex
 	systems = map[string]connector.Connector{
-		"file": file.Connector,
+		"file":      file.Connector,
+		"generator": generator.Connector,
+		"postgres":  postgres.Connector,
 	}
 )
 
@@ -49,6 +54,9 @@ func find(options *connector.Options) (name string, found connector.Connector, e
 
 // NewSource returns an external table or stream.
 func NewSource(ctx context.Context, d connector.Definition) (connector.Source, error) {
+	if backfill.IsWanted(d.Options) {
+		return backfill.New(ctx, d, NewSource)
+	}
 	name, found, err := find(d.Options)
 	if err != nil {
 		return nil, err

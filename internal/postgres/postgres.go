@@ -28,13 +28,15 @@ type Server struct {
 	Bin string // The directory of its programs.
 	Dir string // Holds its socket, and its data.
 
-	process *exec.Cmd
-	input   io.Closer
+	settings []string
+	owner    *syscall.Credential
+	process  *exec.Cmd
+	input    io.Closer
 }
 
 // Start returns once the server is ready. It has fsync off, and listens only on its socket, unless settings of the form name=value say otherwise.
 func Start(settings ...string) (*Server, error) {
-	s := &Server{Bin: find()}
+	s := &Server{Bin: find(), settings: settings}
 	if s.Bin == "" {
 		return nil, ErrMissing
 	}
@@ -43,18 +45,22 @@ func Start(settings ...string) (*Server, error) {
 	if s.Dir, err = os.MkdirTemp("/tmp", "flowsql-postgres"); err != nil {
 		return nil, err
 	}
-	if err := s.start(settings); err != nil {
+	if err := s.create(); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
 }
 
 // Close stops the server and removes its data.
-func (s *Server) Close() (err error) {
+func (s *Server) Close() error { return errors.Join(s.Stop(), os.RemoveAll(s.Dir)) }
+
+// Stop ends the server as a crash would, and keeps its data for Restart.
+func (s *Server) Stop() (err error) {
 	if s.process != nil {
 		err = errors.Join(s.input.Close(), s.process.Wait())
 	}
-	return errors.Join(err, os.RemoveAll(s.Dir))
+	s.process = nil
+	return err
 }
 
 // find returns the directory of the server's programs, or "".
@@ -72,25 +78,32 @@ func find() string {
 	return ""
 }
 
-func (s *Server) start(settings []string) error {
-	owner, err := unprivileged(s.Dir)
-	if err != nil {
+func (s *Server) command(name string, args ...string) *exec.Cmd {
+	cmd := exec.Command(name, args...)
+	cmd.Dir, cmd.SysProcAttr = s.Dir, &syscall.SysProcAttr{Credential: s.owner}
+	return cmd
+}
+
+func (s *Server) create() (err error) {
+	if s.owner, err = unprivileged(s.Dir); err != nil {
 		return err
 	}
-	command := func(name string, args ...string) *exec.Cmd {
-		cmd := exec.Command(name, args...)
-		cmd.Dir, cmd.SysProcAttr = s.Dir, &syscall.SysProcAttr{Credential: owner}
-		return cmd
-	}
-	initdb := command(filepath.Join(s.Bin, "initdb"), "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync")
+	initdb := s.command(filepath.Join(s.Bin, "initdb"), "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync")
 	if output, err := initdb.CombinedOutput(); err != nil {
 		return fmt.Errorf("initdb: %w\n%s", err, output)
 	}
+	return s.Restart()
+}
 
+// Restart stops the server if it is running, and returns once it is ready again.
+func (s *Server) Restart() error {
+	if err := s.Stop(); err != nil {
+		return err
+	}
 	// The shell stops the server when its input closes, which happens even if this process crashes.
-	server := command("sh", "-c", `"$@" & exec 2>&-; read -r _; kill -QUIT $!; wait`, "sh", filepath.Join(s.Bin, "postgres"), "-D", "data", "-k", s.Dir,
+	server := s.command("sh", "-c", `"$@" & exec 2>&-; read -r _; kill -QUIT $!; wait`, "sh", filepath.Join(s.Bin, "postgres"), "-D", "data", "-k", s.Dir,
 		"--listen_addresses=", "--fsync=off", "--jit=off", "--timezone=UTC", "--log_min_messages=log")
-	for _, setting := range settings {
+	for _, setting := range s.settings {
 		server.Args = append(server.Args, "--"+setting)
 	}
 	input, err := server.StdinPipe()
@@ -114,7 +127,8 @@ func awaitReady(log io.Reader) error {
 			go func() { _, _ = io.Copy(io.Discard, log) }()
 			return nil
 		}
-		if strings.Contains(lines.Text(), "FATAL") {
+		// A client that comes too early is turned away with a FATAL of its own.
+		if strings.Contains(lines.Text(), "FATAL") && !strings.Contains(lines.Text(), "the database system is") {
 			return errors.New(lines.Text())
 		}
 	}
