@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -16,7 +15,11 @@ const tables = `
 	CREATE STREAM events (txn bigint, part int, account int, amount int, ts timestamp, WATERMARK FOR ts AS ts - INTERVAL '1 minute');
 	CREATE TABLE accounts (id int PRIMARY KEY, balance int);
 	CREATE TABLE tickets (id bigserial PRIMARY KEY, txn bigint UNIQUE);
-	CREATE STREAM feed (id int) WITH (connector = 'file', path = 'feed/*.csv', follow = true, header = false)`
+	COPY (SELECT g, g / 10 FROM generate_series(1, 600000) g) TO 'feed.csv' WITH (format csv);
+	CREATE STREAM feed (id int, tens int) WITH (connector = 'file', path = 'feed.csv', header = false)`
+
+// copying is the query of the sinks that read a file, in the background. Its state must match its offset.
+const copying = `SELECT DISTINCT tens FROM feed`
 
 const (
 	tumbling = `SELECT account % 16 AS branch, window_end, count(*) AS n, sum(amount) AS total
@@ -44,8 +47,6 @@ var allDerived = []derived{
 		ON a.txn = b.txn AND b.ts BETWEEN a.ts AND a.ts + INTERVAL '20 seconds' WHERE a.part = 0 AND b.part = 1`},
 	{name: "branches", query: `SELECT branch, count(*) AS windows, sum(total) AS total FROM tumbling GROUP BY branch`},
 	{name: "richest", query: `SELECT id, balance FROM accounts ORDER BY balance DESC, id LIMIT 10`},
-	{name: "fed", query: `SELECT count(*) AS n, sum(id) AS total, count(DISTINCT id) AS ids FROM feed`},
-	{name: "feed_copy", query: `SELECT id FROM feed`, format: "csv", reading: `SELECT id FROM %s`},
 	{name: "balance_changes", query: balances, format: "csv", reading: `SELECT branch, n, total, most
 		FROM (SELECT branch, n, total, most, sum(CASE op WHEN '+' THEN 1 ELSE -1 END) AS copies FROM %s GROUP BY 1, 2, 3, 4) f,
 		generate_series(1, abs(copies)::int)`},
@@ -62,20 +63,6 @@ func (d derived) definition() string {
 		return fmt.Sprintf("CREATE MATERIALIZED VIEW %s AS %s", d.name, query)
 	}
 	return fmt.Sprintf("CREATE SINK %s WITH (connector = 'file', path = '%[1]s', format = '%s', roll_interval = '50 milliseconds') AS %s", d.name, d.format, query)
-}
-
-// awaitFeed returns once the queries that read files in the background have as many rows as there are.
-func awaitFeed(t *testing.T, conn *pgx.Conn, rows int) {
-	const patience = time.Minute
-	caughtUp := fmt.Sprintf("SELECT 1 FROM fed WHERE n >= %d AND (SELECT count(*) FROM 'feed_copy/*.csv') >= %[1]d", rows)
-	for deadline := time.Now().Add(patience); ; time.Sleep(20 * time.Millisecond) {
-		// It fails while the sink has no file.
-		if err := conn.QueryRow(t.Context(), caughtUp).Scan(new(int)); err == nil {
-			return
-		} else if time.Now().After(deadline) {
-			t.Fatalf("waiting for %d rows of files: %v", rows, err)
-		}
-	}
 }
 
 // checkDerived compares the views and the sinks' files with batch queries.
@@ -95,6 +82,16 @@ func checkDerived(t *testing.T, conn *pgx.Conn, dir string, areAllFilled bool) {
 		if compare(t, d.name, got, answer(t, conn, batch)); areAllFilled && len(got) == 0 {
 			t.Errorf("%s has no rows, so nothing was shown", d.name)
 		}
+	}
+}
+
+// checkCopies demands each row of a file's query once from each of the sinks that a kill has interrupted.
+func checkCopies(t *testing.T, conn *pgx.Conn, count int) {
+	const summary = "SELECT count(*), count(DISTINCT tens), sum(tens) FROM %s"
+	want := answer(t, conn, fmt.Sprintf(summary, "("+copying+") q"))
+	for i := range count {
+		files := fmt.Sprintf("'copy%d/*.csv'", i)
+		compare(t, files, answer(t, conn, fmt.Sprintf(summary, files)), want)
 	}
 }
 

@@ -4,8 +4,6 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"sync"
 	"testing"
 	"time"
@@ -25,7 +23,7 @@ type trial struct {
 	random       *rand.Rand
 	writers      []*writer
 	minute       time.Time     // That of the next events.
-	fed          int           // Rows in the files of the stream feed.
+	copies       int           // How many sinks of the file there are.
 	startUp      time.Duration // How long the last whole one took.
 }
 
@@ -53,7 +51,11 @@ func TestKilledServerLosesNothing(t *testing.T) {
 		if kill%20 == 5 {
 			r.check(url, false)
 		}
-		r.killWhileWriting(s, url)
+		if kill%12 == 3 {
+			r.killWhileCopying(s, url)
+		} else {
+			r.killWhileWriting(s, url)
+		}
 	}
 	// The second start is from a directory that was closed in good order.
 	for range 2 {
@@ -92,8 +94,6 @@ func (r *trial) connect(url string) *pgx.Conn {
 
 // define leaves the definitions in the log of a server that was killed.
 func (r *trial) define() {
-	must(r.T, os.Mkdir(filepath.Join(r.dir, "feed"), 0o777))
-	r.feed()
 	s, url := r.serve()
 	conn := r.connect(url)
 	answer(r.T, conn, tables)
@@ -102,18 +102,6 @@ func (r *trial) define() {
 	}
 	must(r.T, conn.Close(r.Context()))
 	s.kill()
-}
-
-// feed adds a file, all at once.
-func (r *trial) feed() {
-	var lines []byte
-	for range 1 + r.random.IntN(500) {
-		r.fed++
-		lines = fmt.Appendln(lines, r.fed)
-	}
-	draft := filepath.Join(r.dir, "draft")
-	must(r.T, os.WriteFile(draft, lines, 0o666))
-	must(r.T, os.Rename(draft, filepath.Join(r.dir, "feed", fmt.Sprintf("%09d.csv", r.fed))))
 }
 
 func (r *trial) pause(longest time.Duration) {
@@ -126,6 +114,15 @@ func (r *trial) killWhileStarting() {
 	s.kill()
 }
 
+func (r *trial) killWhileCopying(s *server, url string) {
+	conn := r.connect(url)
+	answer(r.T, conn, derived{name: fmt.Sprint("copy", r.copies), query: copying, format: "csv"}.definition())
+	must(r.T, conn.Close(r.Context()))
+	r.copies++
+	r.pause(80 * time.Millisecond)
+	s.kill()
+}
+
 func (r *trial) killWhileWriting(s *server, url string) {
 	var writing sync.WaitGroup
 	for _, w := range r.writers {
@@ -135,9 +132,7 @@ func (r *trial) killWhileWriting(s *server, url string) {
 			}
 		})
 	}
-	r.pause(400 * time.Millisecond)
-	r.feed()
-	r.pause(300 * time.Millisecond)
+	r.pause(700 * time.Millisecond)
 	s.kill()
 	writing.Wait()
 	r.minute = r.minute.Add(time.Minute)
@@ -152,7 +147,7 @@ func (r *trial) check(url string, closesWindows bool) {
 		w.keep()
 	}
 	checkWrites(r.T, conn, r.writers)
-	awaitFeed(r.T, conn, r.fed)
 	checkDerived(r.T, conn, r.dir, closesWindows)
+	checkCopies(r.T, conn, r.copies)
 	must(r.T, conn.Close(r.Context()))
 }
