@@ -30,6 +30,7 @@ type storedRelation struct {
 	IsInferred  bool              `json:"is_inferred,omitzero"`
 	Follows     bool              `json:"follows,omitzero"`
 	IsMirror    bool              `json:"is_mirror,omitzero"`
+	CreatedAt   int64             `json:"created_at,omitzero"`
 	ExternalID  string            `json:"external_id,omitzero"`
 	Query       *storedQuery      `json:"query,omitzero"`
 	Output      *storedOutput     `json:"output,omitzero"`
@@ -145,7 +146,7 @@ func storeRelation(r *Relation) *storedRelation {
 		OID: r.OID, Schema: r.Schema, Name: r.Name, Kind: r.Kind, Comment: r.Comment, Options: r.Options,
 		Columns: mapped(r.Columns, storeColumn), Access: storeAccess(r.Access), LastDropped: r.LastDropped,
 		Storage: r.Storage, IsExternal: r.Source != nil, IsInferred: r.IsInferred, ImpliedKey: r.ImpliedKey,
-		Follows: r.Follows, IsMirror: r.Mirror != nil, ExternalID: r.ExternalID,
+		Follows: r.Follows, IsMirror: r.Mirror != nil, ExternalID: r.ExternalID, CreatedAt: r.CreatedAt,
 		Keys:   mapped(r.Keys, func(k Key) storedKey { return storedKey(k) }),
 		Checks: mapped(r.Checks, func(c Check) storedCheck { return storedCheck{c.Name, textOf(c.Condition), c.Comment} }),
 		Policy: storedPolicy(r.Policy), Owner: r.Owner, OwnerColumn: r.OwnerColumn, Definition: r.Definition,
@@ -175,7 +176,7 @@ func (c *Codec) restoreRelation(s *storedRelation) *Relation {
 	r := &Relation{
 		OID: s.OID, Schema: s.Schema, Name: s.Name, Kind: s.Kind, Comment: s.Comment, Options: s.Options,
 		Columns: mapped(s.Columns, storedColumn.restore), Access: s.Access.restore(), LastDropped: s.LastDropped,
-		Storage: s.Storage, IsInferred: s.IsInferred, ImpliedKey: s.ImpliedKey, Follows: s.Follows, ExternalID: s.ExternalID,
+		Storage: s.Storage, IsInferred: s.IsInferred, ImpliedKey: s.ImpliedKey, Follows: s.Follows, ExternalID: s.ExternalID, CreatedAt: s.CreatedAt,
 		Keys:   mapped(s.Keys, func(k storedKey) Key { return Key(k) }),
 		Checks: mapped(s.Checks, func(c storedCheck) Check { return Check{c.Name, parsed(c.Condition), c.Comment} }),
 		Policy: Policy(s.Policy), Owner: s.Owner, OwnerColumn: s.OwnerColumn, Definition: s.Definition,
@@ -208,7 +209,7 @@ func (c *Codec) restoreRelation(s *storedRelation) *Relation {
 }
 
 func (c *Codec) lazySource(r *Relation) *registry.Lazy {
-	d := connector.Definition{Columns: r.Fields(), IsInferred: r.IsInferred, IsStream: r.Kind == Stream, ID: r.ExternalID, Files: c.Files}
+	d := connector.Definition{Columns: r.Fields(), IsInferred: r.IsInferred, IsStream: r.Kind == Stream, ID: r.ExternalID, CreatedAt: r.CreatedAt, Files: c.Files}
 	if len(r.Keys) > 0 {
 		d.Key = vector.Gather(r.ColumnNames(), r.Keys[0].Columns)
 	}

@@ -51,6 +51,7 @@ type Relation struct {
 	Follows    bool // Source is a connector.Follower.
 	// Mirror, in place of Source, is where the engine gets the rows that it keeps in Storage.
 	Mirror     connector.Mirror
+	CreatedAt  int64  // Of an external relation.
 	ExternalID string // As in connector.Definition.
 	Reader     Role   // Whom a Personal Source serves, in a relation that For has made.
 

@@ -27,6 +27,8 @@ type Definition struct {
 	EventTime  string   // The column of the watermark, if there is one.
 	// ID tells the relation from every other, also in another database. It is letters and digits.
 	ID string
+	// CreatedAt is the time of a source's CREATE, in microseconds since 1970.
+	CreatedAt int64
 	// IsNew is set during CREATE, when the system may be asked, so that a mistake fails there. Otherwise the definition
 	// is being read from a data directory or a plan, and making it must neither need the system nor wait.
 	IsNew bool
@@ -57,3 +59,6 @@ const (
 
 // Errorf returns an Error. Its message must quote no secret.
 func Errorf(code Code, format string, args ...any) *Error { return sqlerr.New(code, format, args...) }
+
+// Describe returns the Error within err, or else one with its text.
+func Describe(err error) *Error { return sqlerr.From(err) }

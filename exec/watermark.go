@@ -120,7 +120,7 @@ func (f *Flow) advanceWatermarks() {
 
 // advanceWatermark takes the least of the partitions that are neither idle nor ended.
 func (s *source) advanceWatermark() {
-	active, idle, isActive := int64(window.MaxTime), int64(window.MinTime), false
+	active, idle, ended, isActive := int64(window.MaxTime), int64(window.MinTime), int64(window.MinTime), false
 	s.rises, s.isSilent = false, false
 	for _, p := range s.partitions {
 		if s.spec.Kind == window.Clock && len(p.ahead) == 0 && !s.hasBacklog() {
@@ -133,15 +133,17 @@ func (s *source) advanceWatermark() {
 			idle, s.isSilent = max(idle, window.Shift(p.tracker.Watermark(), s.Context.Now-p.activeAt)), true
 		case !p.isEnded():
 			active, isActive = min(active, p.tracker.Watermark()), true
+		default:
+			ended = max(ended, p.tracker.Watermark())
 		}
 	}
 	if s.isSilent = s.isSilent && !isActive; s.isSilent {
 		active, s.rises = idle, idle != window.MinTime && idle >= s.watermark
 	}
-	// Between the last partition that has ended and the next to come, it stands still.
-	if isActive || s.isSilent || !s.expectsPartitions() {
-		s.watermark = max(s.watermark, active)
+	if !isActive && !s.isSilent && s.expectsPartitions() {
+		active = ended // Until the next partition comes, it is what the rows so far have made it.
 	}
+	s.watermark = max(s.watermark, active)
 }
 
 // safeRows returns how many of a partition's next rows a step may take without an operator

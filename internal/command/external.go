@@ -25,8 +25,10 @@ func (s *Session) createExternal(table *catalog.Relation, c *ast.CreateTable, op
 	}
 	errConstrained := sqlerr.Unsupported("a constraint, default or generated column in an external %s", table.Kind).
 		WithHint("Declare only names and types, or copy the rows into a stored %s.", table.Kind)
-	table.ExternalID = strings.ToLower(rand.Text())
-	d := connector.Definition{Options: connector.NewOptions(options), IsStream: isStream(table), ID: table.ExternalID, IsNew: true, Files: s.Files}
+	table.ExternalID, table.CreatedAt = strings.ToLower(rand.Text()), s.Context.Now
+	d := connector.Definition{
+		Options: connector.NewOptions(options), IsStream: isStream(table), ID: table.ExternalID, CreatedAt: table.CreatedAt, IsNew: true, Files: s.Files,
+	}
 	if len(constraints) == 1 && constraints[0].Kind == ast.PrimaryKey {
 		d.Key, constraints = constraints[0].Columns, nil
 	}

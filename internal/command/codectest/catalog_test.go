@@ -77,8 +77,8 @@ func withoutRebuilt(t *testing.T, r *catalog.Relation) []any {
 	for i := range r.Checks {
 		reparse(&r.Checks[i].Condition)
 	}
-	parts := []any{r, r.Source != nil, r.Sink != nil}
-	if r.Source, r.Sink = nil, nil; r.Query != nil {
+	parts := []any{r, r.Source != nil, r.Mirror != nil, r.Sink != nil}
+	if r.Source, r.Mirror, r.Sink = nil, nil, nil; r.Query != nil {
 		parts = append(parts, r.Query.Syntax.Text, len(r.Query.Uses), tablesAt(r.Query))
 		r.Query = new(*r.Query)
 		r.Query.Syntax, r.Query.Uses = nil, nil

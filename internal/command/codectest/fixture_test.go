@@ -2,6 +2,7 @@
 package codectest
 
 import (
+	"context"
 	"encoding/json"
 	"flag"
 	"os"
@@ -11,13 +12,16 @@ import (
 
 	"github.com/flowsql/flowsql/catalog"
 	"github.com/flowsql/flowsql/catalog/pgcatalog"
+	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/connector/file"
+	"github.com/flowsql/flowsql/connector/registry"
 	"github.com/flowsql/flowsql/internal/command"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/planner"
 	"github.com/flowsql/flowsql/planner/bind"
 	"github.com/flowsql/flowsql/sql"
 	"github.com/flowsql/flowsql/storage"
+	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/function"
 )
 
@@ -37,6 +41,8 @@ const definitions = `
 	CREATE STREAM c (ts timestamptz DEFAULT now(), WATERMARK FOR ts AS now());
 	CREATE TABLE inferred WITH (path = 'a.csv', on_error = skip);
 	CREATE TABLE declared (x text, y int) WITH (connector = 'file', path = 'a.csv');
+	CREATE STREAM ticks (n int) WITH (connector = 'generator');
+	CREATE TABLE mirrored (n int PRIMARY KEY) WITH (connector = 'mirror');
 	CREATE VIEW v AS (SELECT a FROM t) UNION (SELECT * FROM (SELECT id FROM other.u) i) ORDER BY 1;
 	CREATE VIEW nested AS ((SELECT t.a FROM t ORDER BY 1) LIMIT 1);
 	CREATE VIEW whole AS (TABLE other.u);
@@ -48,6 +54,24 @@ const definitions = `
 	CREATE MATERIALIZED VIEW monthly AS SELECT window_start, count(*)
 		FROM TUMBLE(s, ts, INTERVAL '1 month', INTERVAL '1 day') GROUP BY 1 EMIT AFTER WATERMARK;
 	CREATE SINK out WITH (path = 'out', format = json, on_error = skip) AS SELECT k, count(*) FROM s GROUP BY k`
+
+// mirror is never run.
+type mirror struct {
+	connector.Mirror
+	connector.Definition
+}
+
+func (m mirror) Columns() []vector.Field { return m.Definition.Columns }
+func (m mirror) Key() []string           { return m.Definition.Key }
+
+func init() {
+	source := func(_ context.Context, d connector.Definition) (connector.Source, error) {
+		return mirror{Definition: d}, nil
+	}
+	if err := registry.Register("mirror", connector.Connector{Source: source}); err != nil {
+		panic(err)
+	}
+}
 
 // database runs commands without an engine.
 type database struct {
@@ -61,7 +85,7 @@ func newDatabase(t *testing.T) *database {
 	cat := &catalog.Catalog{Txn: storage.New().Begin(), SearchPath: []string{"public"}, TemporarySchema: "pg_temp_1", System: pgcatalog.Relations()}
 	cat.Bootstrap("verifier")
 	cat.User = cat.Role(catalog.AdminName)
-	env := &bind.Env{Catalog: cat, Context: &function.Context{Zone: time.UTC}, Files: file.Anywhere(d.dir)}
+	env := &bind.Env{Catalog: cat, Context: &function.Context{Now: 1, Zone: time.UTC}, Files: file.Anywhere(d.dir)}
 	last := catalog.OID(20000)
 	d.Session = &command.Session{
 		Env: env, Notice: func(*sqlerr.Error) {}, NewOID: func() catalog.OID { last++; return last },
