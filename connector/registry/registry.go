@@ -13,6 +13,7 @@ import (
 	"github.com/flowsql/flowsql/connector/file"
 	"github.com/flowsql/flowsql/connector/generator"
 	"github.com/flowsql/flowsql/connector/postgres"
+	"github.com/flowsql/flowsql/connector/pubsub"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/sql"
 )
@@ -23,6 +24,7 @@ var (
 		"file":      file.Connector,
 		"generator": generator.Connector,
 		"postgres":  postgres.Connector,
+		"pubsub":    pubsub.Connector,
 	}
 )
 
