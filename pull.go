@@ -14,8 +14,12 @@ func (v *view) isPulled(node *plan.Node) bool {
 	return ok && read.Relation.Source != nil && read.Follow && !read.Preload && (node.Unbounded || v.sink != nil)
 }
 
-func (v *view) hasReadFiles() bool {
+// fillsOnce reports whether a replay might fill the view differently: from files that have changed since, or from a later side input.
+func (v *view) fillsOnce() bool {
 	return v.root.Contains(func(node *plan.Node) bool {
+		if join, ok := node.Op.(*plan.Join); ok {
+			return join.SideInput
+		}
 		read, ok := node.Op.(*plan.Read)
 		return ok && read.Relation.Source != nil && !v.isPulled(node)
 	})

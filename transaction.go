@@ -140,8 +140,7 @@ func (c *Conn) commit() error {
 			defer c.rollback()
 			return sqlerr.From(command.ExplainDuplicate(c.catalog(), c.Zone(), err))
 		}
-		// A replay would read their files again, which may by then be others.
-		if slices.ContainsFunc(t.views, (*view).hasReadFiles) {
+		if slices.ContainsFunc(t.views, (*view).fillsOnce) {
 			_ = c.engine.checkpoints.take() // The commit is on disk, and the next write reports a failure.
 		}
 		if t.views = nil; redefines {

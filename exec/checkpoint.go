@@ -126,9 +126,6 @@ func (f *Flow) BeginCheckpoint() (isFull bool) {
 	return isFull
 }
 
-// DiscardCheckpoint makes the next checkpoint a full one. It is for when a piece could not be stored.
-func (f *Flow) DiscardCheckpoint() { f.saved.hasHead = false }
-
 // SaveChanges packs up to so many of the rows of state that have changed, or returns nil if none has.
 // It may be called between any steps of a checkpoint. It also returns about how many are left.
 func (f *Flow) SaveChanges(mostRows int) (piece []byte, rowsLeft int) {

@@ -111,10 +111,6 @@ func TestWhenCheckpointsAreFull(t *testing.T) {
 	if join.BeginCheckpoint() || !join.BeginCheckpoint() {
 		t.Error("a checkpoint stands on one that has no head")
 	}
-	join.saveWhole()
-	if join.DiscardCheckpoint(); !join.BeginCheckpoint() {
-		t.Error("a checkpoint stands on one that was discarded")
-	}
 }
 
 func TestNoCheckpointWithBacklog(t *testing.T) {
@@ -192,7 +188,7 @@ func BenchmarkCheckpoint(b *testing.B) {
 		measure("untracked", func() { rerun(untracked) })
 		measure("tracked", func() { rerun(tracked) })
 		measure("save", func() {
-			r.DiscardCheckpoint()
+			r.BeginCheckpoint() // One without a head makes the next a full one.
 			r.BeginCheckpoint()
 			for left := 1; left > 0; {
 				_, left = r.SaveChanges(1 << 16)

@@ -19,7 +19,9 @@ type edit struct {
 	start   storage.Savepoint
 	journal []func() error
 	// touched are the rows that the statement may not change again.
-	touched  map[catalog.OID]rowSet
+	touched map[catalog.OID]rowSet
+	// isLast says that no query will follow the writes, so that the journal need not keep their rows in memory.
+	isLast   bool
 	compound bool // Whether there is a change in WITH.
 }
 
@@ -39,7 +41,9 @@ func newEdit(s *Session) *edit {
 
 // write makes a write, and notes it in the journal.
 func (e *edit) write(step func() error) error {
-	e.journal = append(e.journal, step)
+	if !e.isLast {
+		e.journal = append(e.journal, step)
+	}
 	return step()
 }
 

@@ -15,6 +15,7 @@ func (e *edit) runChange(statement ast.Statement) (*Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
+	e.isLast = change.Verb == bind.Insert && change.Conflict == nil && change.Returning == nil
 	count, rows, err := e.apply(change)
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/flowsql/flowsql/catalog"
 	"github.com/flowsql/flowsql/internal/sqlerr"
@@ -113,29 +114,26 @@ func (s *Session) createFromQuery(table *catalog.Relation, c *ast.CreateTable, o
 	if table.Columns, err = resultColumns(query.StoredFields(), names); err != nil {
 		return err
 	}
-	// The rows come first: a query after a change in WITH would undo a table that is not in the journal.
-	var batches []*vector.Batch
+	// The table comes with the first rows: a query after a change in WITH would undo one that is not in the journal.
+	create := sync.OnceFunc(func() {
+		table.Storage = s.newStorage(table)
+		s.Catalog.Put(table)
+	})
 	if !c.NoData {
-		if batches, err = e.collect(query); err != nil {
-			return err
-		}
-	}
-	table.Storage = s.newStorage(table)
-	s.Catalog.Put(table)
-	count := 0
-	for _, batch := range batches {
-		if batch, err = s.converted(batch, table); err != nil {
-			return err
-		}
-		if err := s.Catalog.Txn.Insert(table.Storage, batch); err != nil {
-			return err
-		}
-		count += batch.Rows
-	}
-	if !c.NoData {
+		count := 0
+		err = e.each(query, func(batch *vector.Batch) error {
+			create()
+			batch, err := s.converted(batch, table)
+			if err != nil {
+				return err
+			}
+			count += batch.Rows
+			return s.Catalog.Txn.Insert(table.Storage, batch)
+		})
 		outcome.Tag = fmt.Sprint("SELECT ", count)
 	}
-	return nil
+	create()
+	return err
 }
 
 // converted returns rows in the types of a table's columns.
