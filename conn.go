@@ -53,6 +53,7 @@ type Conn struct {
 	sequences *command.Sequences
 	isClosed  bool
 	activity  activity
+	appended  []*vector.Batch // The rows of the Append that is running.
 	// hasAdvanced says that it has drawn from a sequence since its last commit.
 	hasAdvanced atomic.Bool
 

@@ -1,7 +1,11 @@
-// Package flowsql is the engine: it holds the relations, runs the statements of its
-// connections, and keeps materialized views current.
+// Package flowsql is a streaming SQL engine, to embed in a Go program.
 //
-// An Engine is safe for concurrent use. A Conn, with its Results, belongs to one goroutine at
+// [Open] starts an [Engine], in memory or on a data directory. [Engine.Exec], [Engine.Query], [Engine.Subscribe] and
+// [Engine.Append] are all that most programs need, and package sqldriver puts database/sql on top. [Engine.Connect] gives a
+// [Conn], for transactions and settings. Its Parse, Prepare and Execute are the level at which a server works.
+// The Register functions add functions, formats and connectors.
+//
+// An Engine is safe for concurrent use. A Conn, with its Rows and Results, belongs to one goroutine at
 // a time; another stops its statement by cancelling the context. Batches are immutable, and may be kept.
 package flowsql
 
@@ -38,7 +42,8 @@ type Options struct {
 	DataDir string
 	// CheckpointInterval is the longest time from a write to the next checkpoint. By default it is DefaultCheckpointInterval.
 	CheckpointInterval time.Duration
-	// Files is which files the tables, views and sinks that DataDir already has may touch; by default, none.
+	// Files is which files the Engine's own methods may touch, and the tables, views and sinks that DataDir already has.
+	// By default it is none; file.Anywhere("") is all.
 	Files file.Access
 
 	// For tests: the file system of DataDir, and the time at which the clock stands once that has been recovered.

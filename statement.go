@@ -181,7 +181,7 @@ func (c *Conn) runCommand(ctx context.Context, syntax ast.Statement, params *bin
 func (c *Conn) session(ctx context.Context, params *bind.Params) *command.Session {
 	env := c.env(ctx, params)
 	return &command.Session{
-		Env: env, Lifetime: ctx, Notice: c.notice, Threads: c.engine.options.Threads,
+		Env: env, Lifetime: ctx, Appended: c.appended, Notice: c.notice, Threads: c.engine.options.Threads,
 		NewOID: func() catalog.OID { return catalog.OID(c.engine.lastOID.Add(1)) },
 		Query: func(query *bind.Bound, emit func(*vector.Batch) error) error {
 			return c.runBatch(ctx, env, query, emit)

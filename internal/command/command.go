@@ -21,6 +21,8 @@ import (
 // Session is what the engine lends to one statement.
 type Session struct {
 	*bind.Env
+	// Appended, unless it is nil, is the data of a COPY FROM STDIN, with a column for each that it names.
+	Appended []*vector.Batch
 	Lifetime context.Context // Ends when the statement is cancelled.
 	// Query plans a batch query, which it may change, and passes each batch of its result to emit.
 	// The query reads the transaction as it is when Query is called, whatever emit then writes.

@@ -16,6 +16,7 @@ import (
 	"github.com/flowsql/flowsql/sql/ast"
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/expr"
+	"github.com/flowsql/flowsql/vector/function"
 )
 
 // loader stores the rows of a COPY FROM.
@@ -38,6 +39,7 @@ func (e *edit) copyFrom(c *ast.Copy) (*Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
+	e.isLast = true
 	l, err := e.newLoader(table, given, c.Where)
 	if err != nil {
 		return nil, err
@@ -86,6 +88,9 @@ func (e *edit) newLoader(table *catalog.Relation, given []int, where ast.Expr) (
 }
 
 func (l *loader) read(c *ast.Copy, columns []vector.Field) error {
+	if l.Appended != nil {
+		return l.takeAppended(columns)
+	}
 	options, err := optionMap(c.Options)
 	if err != nil {
 		return err
@@ -120,6 +125,26 @@ func (l *loader) read(c *ast.Copy, columns []vector.Field) error {
 		return err
 	}
 	return cmp.Or(l.load(splits[0]), splits[0].Close())
+}
+
+func (l *loader) takeAppended(columns []vector.Field) error {
+	for i, given := range l.Appended[0].Types() {
+		if to := columns[i].Type; function.Coercion(given, to) < function.Assignment && !given.Kind.IsString() {
+			return sqlerr.New(sqlerr.DatatypeMismatch, "column %q is of type %s but the field is of type %s", columns[i].Name, to.Name(), given.Name())
+		}
+	}
+	for _, whole := range l.Appended {
+		for from := 0; from < whole.Rows; from += vector.DefaultBatchSize {
+			batch, err := l.converted(whole.Slice(from, min(from+vector.DefaultBatchSize, whole.Rows)), columns)
+			if err = cmp.Or(err, l.canceled()); err == nil {
+				err = l.take(connector.Chunk{Batches: []*vector.Batch{batch}})
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // clientData asks the client for its data only when that is first read, so a bad option is refused before any is sent.

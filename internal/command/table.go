@@ -123,7 +123,7 @@ func (s *Session) createFromQuery(table *catalog.Relation, c *ast.CreateTable, o
 		count := 0
 		err = e.each(query, func(batch *vector.Batch) error {
 			create()
-			batch, err := s.converted(batch, table)
+			batch, err := s.converted(batch, table.Fields())
 			if err != nil {
 				return err
 			}
@@ -136,11 +136,11 @@ func (s *Session) createFromQuery(table *catalog.Relation, c *ast.CreateTable, o
 	return err
 }
 
-// converted returns rows in the types of a table's columns.
-func (s *Session) converted(batch *vector.Batch, table *catalog.Relation) (_ *vector.Batch, err error) {
+// converted returns rows in the types of some fields.
+func (s *Session) converted(batch *vector.Batch, fields []vector.Field) (_ *vector.Batch, err error) {
 	columns := slices.Clone(batch.Columns)
 	for i, column := range columns {
-		if to := table.Columns[i].Type; batch.Rows > 0 && !column.Type().Equal(to) {
+		if to := fields[i].Type; batch.Rows > 0 && !column.Type().Equal(to) {
 			if columns[i], err = cast.New(column.Type(), to, false)(s.Context, columns[i:i+1], batch.Rows); err != nil {
 				return nil, err
 			}

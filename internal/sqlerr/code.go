@@ -74,6 +74,8 @@ const (
 	UndefinedObject                 Code = "42704"
 	DuplicateObject                 Code = "42710"
 	DuplicateAlias                  Code = "42712"
+	DuplicateFunction               Code = "42723"
+	InvalidFunctionDefinition       Code = "42P13"
 	AmbiguousFunction               Code = "42725"
 	GroupingError                   Code = "42803"
 	DatatypeMismatch                Code = "42804"

@@ -39,6 +39,12 @@ func sortSpans(keys *vector.Batch, orders []vector.Order, entries []uint32, span
 	return vector.Gather(entries, vector.Sort(columns, append([]vector.Order{{}}, orders...), len(entries)))
 }
 
+// Recomputing returns the accumulator of an aggregate that cannot itself withdraw a row.
+// It keeps the rows, and shows a group's to a plain accumulator for each result.
+func Recomputing(call *function.Call, options function.AccumulatorOptions) function.Accumulator {
+	return newOrdered(call, options)
+}
+
 // newOrdered sorts each group's rows, and then shows them to a plain accumulator.
 // As in PostgreSQL, DISTINCT also sorts by the arguments.
 func newOrdered(call *function.Call, options function.AccumulatorOptions) *collector {

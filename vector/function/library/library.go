@@ -3,8 +3,12 @@
 package library
 
 import (
+	"cmp"
+	"slices"
 	"sync"
+	"sync/atomic"
 
+	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector/aggregate"
 	"github.com/flowsql/flowsql/vector/analytic"
 	"github.com/flowsql/flowsql/vector/function"
@@ -39,7 +43,36 @@ var included []func() []function.Function
 // Include adds the family of a package that this one cannot import. Call it from init.
 func Include(family func() []function.Function) { included = append(included, family) }
 
-var registry = sync.OnceValue(func() *function.Registry { return function.NewRegistry(families()...) })
+var builtIn = sync.OnceValue(func() *function.Registry { return function.NewRegistry(families()...) })
 
-// Registry returns the built-in functions. It is filled on the first call.
-func Registry() *function.Registry { return registry() }
+var (
+	registering sync.Mutex
+	registered  []function.Function
+	extended    atomic.Pointer[function.Registry] // Nil until a function is registered.
+)
+
+// Registry returns the built-in functions, and those registered so far. It is filled on the first call.
+func Registry() *function.Registry {
+	if all := extended.Load(); all != nil {
+		return all
+	}
+	return builtIn()
+}
+
+// Register adds a function under a name that none has. A plan names its functions, so no name may come to mean another.
+func Register(f function.Function) error {
+	registering.Lock()
+	defer registering.Unlock()
+	for _, name := range append([]string{f.Name}, f.Aliases...) {
+		if Registry().Lookup(name) != nil {
+			return sqlerr.New(sqlerr.DuplicateFunction, "function %q already exists", name)
+		}
+		if name == "" || function.IsOperator(name) || len(f.Overloads) == 0 {
+			return sqlerr.New(sqlerr.InvalidFunctionDefinition, "a function needs a name that is a word, and a signature")
+		}
+	}
+	f.Category = cmp.Or(f.Category, "Registered")
+	registered = append(slices.Clip(registered), f)
+	extended.Store(function.NewRegistry(append(families(), registered)...))
+	return nil
+}
