@@ -146,12 +146,14 @@ func (s *sink) deliver(ctx context.Context) (err error) {
 	if err := s.store().Err(); err != nil {
 		return connector.Permanent{Cause: err}
 	}
-	d := delivery{sink: s}
-	if d.writer, d.position, err = s.view.relation.Sink.Open(ctx, s.prepared); err != nil {
+	d, last := delivery{sink: s}, s.prepared
+	first, _ := s.store().Begin().Extent(s.outbox())
+	last.IsCommitted = first >= last.Position
+	if d.writer, d.position, err = s.view.relation.Sink.Open(ctx, last); err != nil {
 		return err
 	}
 	defer d.writer.Close()
-	if first, _ := s.store().Begin().Extent(s.outbox()); d.position < first || d.position > s.prepared.Position {
+	if d.position < first || d.position > s.prepared.Position {
 		return connector.Permanent{Cause: sqlerr.New(sqlerr.ObjectNotInPrerequisiteState,
 			"its system has %d rows from it, and should have from %d to %d", d.position, first, s.prepared.Position).
 			WithHint("One of the two has been restored from a backup, or a copy of this database writes there too. CREATE OR REPLACE SINK starts anew.")}

@@ -39,6 +39,8 @@ type Output struct {
 type Prepared struct {
 	Position int64
 	Token    []byte
+	// IsCommitted says that the engine knows of its Commit too. Otherwise that may or may not have happened.
+	IsCommitted bool
 }
 
 // Writer writes to a sink, for one goroutine.
