@@ -12,6 +12,7 @@ import (
 	"github.com/flowsql/flowsql/connector/backfill"
 	"github.com/flowsql/flowsql/connector/file"
 	"github.com/flowsql/flowsql/connector/generator"
+	"github.com/flowsql/flowsql/connector/kafka"
 	"github.com/flowsql/flowsql/connector/postgres"
 	"github.com/flowsql/flowsql/connector/pubsub"
 	"github.com/flowsql/flowsql/internal/sqlerr"
@@ -23,6 +24,7 @@ var (
 	systems = map[string]connector.Connector{
 		"file":      file.Connector,
 		"generator": generator.Connector,
+		"kafka":     kafka.Connector,
 		"postgres":  postgres.Connector,
 		"pubsub":    pubsub.Connector,
 	}
