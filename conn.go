@@ -27,6 +27,8 @@ type ConnOptions struct {
 	SharesClock bool
 	// OnNotice gets each notice, within a call of the Conn or of a Result. Class 00 is a notice; others are warnings.
 	OnNotice func(*Error)
+	// OnProgress is told, like OnNotice, how many rows a batch query has read, and about how many it will. Zero is unknown.
+	OnProgress func(rows, total int64)
 	// CopyIn starts the client's data for COPY FROM STDIN. The engine reads it to its end, unless the statement fails.
 	CopyIn func(ctx context.Context, columns int, isBinary bool) (io.Reader, error)
 	// BuffersRows says that the client shows nothing until a statement ends, as psql does.

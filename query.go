@@ -34,6 +34,8 @@ type query struct {
 	wake      chan struct{} // Tells a waiting reader that another has changed something.
 	rejects   rejectCounts
 	rights    rights
+	// onProgress, unless it is nil, is called after each step.
+	onProgress func(rows, total int64)
 
 	mutex        sync.Mutex
 	flow         *exec.Flow            // Nil for a view that had ended before the engine was opened.
@@ -162,7 +164,11 @@ func (q *query) collectLocked() {
 }
 
 // step is called with the mutex held.
-func (q *query) step(ctx context.Context) { q.took(q.flow.Step(ctx)) }
+func (q *query) step(ctx context.Context) {
+	if q.took(q.flow.Step(ctx)); q.onProgress != nil && q.state != exec.Done {
+		q.onProgress(q.flow.Scanned())
+	}
+}
 
 func (q *query) took(rows []*vector.Batch, state exec.State, err error) {
 	if q.rows = append(q.rows, rows...); err != nil || state == exec.Done {

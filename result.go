@@ -18,6 +18,8 @@ type Result struct {
 	Columns []vector.Field // Nil unless it returns rows. The column op is among them.
 	// Continuous is set if rows come as they happen, so that each batch should be shown at once.
 	Continuous bool
+	// Retracts is set for a continuous query whose column op may withdraw rows.
+	Retracts bool
 	// Copy is set for COPY TO STDOUT, and turns the rows into its lines.
 	Copy *format.Encoder
 

@@ -67,6 +67,7 @@ func (c *Conn) startPlan(env *bind.Env, bound *bind.Bound, text string) (*Result
 		flowEnv.SkipsHistory = c.settings.SkipsHistory()
 		err = q.startContinuous(flowEnv, maxBacklog)
 	} else {
+		q.onProgress = c.options.OnProgress
 		err = q.start(flowEnv, env.Catalog.Txn)
 	}
 	if err != nil {
@@ -76,7 +77,7 @@ func (c *Conn) startPlan(env *bind.Env, bound *bind.Bound, text string) (*Result
 		c.engine.register(q)
 		q.enforce(c.engine.committed()) // It reads from the latest commit, which may be after its transaction's snapshot.
 	}
-	result := &Result{Continuous: write.Continuous, conn: c, query: q, tag: "SELECT", isCounted: true}
+	result := &Result{Continuous: write.Continuous, Retracts: write.ShowsOp && root.Retracts, conn: c, query: q, tag: "SELECT", isCounted: true}
 	result.next = func(ctx context.Context) (*vector.Batch, error) { return q.next(ctx, patience{waits: true}, c.notice) }
 	return result, nil
 }

@@ -23,6 +23,9 @@ type Source interface {
 	Open(scan Scan) ([]Split, error)
 }
 
+// UnknownRows is the estimate of a source that can't tell, such as a pipe.
+const UnknownRows = 1 << 24
+
 // Scan says what a read needs.
 type Scan struct {
 	Context *function.Context

@@ -43,12 +43,17 @@ type Header struct {
 	Columns    []vector.Field
 	Zone       *time.Location // In which a timestamptz is shown.
 	Continuous bool           // Rows come as they happen, perhaps without end.
+	Retracts   bool           // The first column, op, may withdraw rows.
 }
 
 // Options configure a Conn. The zero value drops notices and refuses COPY FROM STDIN.
 type Options struct {
 	Settings map[string]string
 	OnNotice func(*sqlerr.Error)
+	// OnProgress is as in flowsql.ConnOptions. A server tells of none.
+	OnProgress func(rows, total int64)
+	// FindsRetractions spends a request to a server on Header.Retracts, which is otherwise never set there.
+	FindsRetractions bool
 	// CopyIn returns the data of a COPY FROM STDIN.
 	CopyIn func() (io.Reader, error)
 }

@@ -44,6 +44,7 @@ func (o Options) forEngine(files file.Access, sharesClock bool) flowsql.ConnOpti
 		Files:       files,
 		SharesClock: sharesClock,
 		OnNotice:    o.notify,
+		OnProgress:  o.OnProgress,
 		CopyIn:      func(context.Context, int, bool) (io.Reader, error) { return o.copyData() },
 	}
 }
@@ -91,7 +92,7 @@ func (e *embedded) execute(ctx context.Context, statement *flowsql.Statement, to
 			err = to.Copy(header)
 		}
 	case result.Columns != nil:
-		err = to.Start(Header{Columns: result.Columns, Zone: e.conn.Zone(), Continuous: result.Continuous})
+		err = to.Start(Header{Columns: result.Columns, Zone: e.conn.Zone(), Continuous: result.Continuous, Retracts: result.Retracts})
 	}
 	for err == nil {
 		var batch *vector.Batch

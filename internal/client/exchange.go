@@ -22,10 +22,11 @@ const copyChunkBytes = 64 << 10
 // exchange reads a server's answer to one query message.
 type exchange struct {
 	*remote
-	ctx     context.Context
-	abandon func() // Has the server stop the statement.
-	text    string
-	to      Receiver
+	ctx      context.Context
+	abandon  func() // Has the server stop the statement.
+	text     string
+	to       Receiver
+	retracts bool
 
 	completed int // Statements of the text that have ended.
 	types     []vector.Type
@@ -103,6 +104,7 @@ func (x *exchange) start(description *pgproto3.RowDescription) {
 		}
 		header.Columns[i] = vector.Field{Name: string(field.Name), Type: declared}
 	}
+	header.Retracts = x.retracts && len(header.Columns) > 0 && header.Columns[0].Name == "op"
 	x.tell(func() error { return x.to.Start(header) })
 }
 

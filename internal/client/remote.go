@@ -60,13 +60,14 @@ func (r *remote) Run(ctx context.Context, text string, to Receiver) error {
 	if err := checkSendable(text); err != nil {
 		return err
 	}
+	retracts := r.retracts(ctx, text)
 	if err := r.send(&pgproto3.Query{String: text}); err != nil {
 		return err
 	}
 	ctx, abandon := context.WithCancel(ctx)
 	defer abandon()
 	defer r.cancelWhenDone(ctx)()
-	return (&exchange{remote: r, ctx: ctx, abandon: abandon, text: text, to: to}).run()
+	return (&exchange{remote: r, ctx: ctx, abandon: abandon, text: text, to: to, retracts: retracts}).run()
 }
 
 // cancelWhenDone has the server stop the statement once ctx is done. The function that it

@@ -1,0 +1,86 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/flowsql/flowsql"
+	"github.com/flowsql/flowsql/sql"
+	"github.com/flowsql/flowsql/sql/ast"
+	"github.com/flowsql/flowsql/vector"
+	"github.com/flowsql/flowsql/vector/pgtext"
+)
+
+// Ask runs a query of the client's own, and returns its rows as text, with "" for NULL.
+// Its failure does not fail the open transaction.
+func Ask(ctx context.Context, conn Conn, query string) ([][]string, error) {
+	const savepoint = "SAVEPOINT flowsql_client"
+	var answer textRows
+	if conn.Status() != flowsql.InTransaction {
+		err := conn.Run(ctx, query, &answer)
+		return answer.rows, err
+	}
+	lasting := context.WithoutCancel(ctx)
+	if err := conn.Run(lasting, savepoint, Discard{}); err != nil {
+		return nil, err
+	}
+	err := conn.Run(ctx, query, &answer)
+	if undoErr := conn.Run(lasting, "ROLLBACK TO "+savepoint+"; RELEASE "+savepoint, Discard{}); undoErr != nil {
+		return nil, errors.Join(err, undoErr)
+	}
+	return answer.rows, err
+}
+
+type textRows struct {
+	Discard
+	header Header
+	rows   [][]string
+}
+
+func (t *textRows) Start(header Header) error {
+	t.header = header
+	return nil
+}
+
+func (t *textRows) Rows(batch *vector.Batch) error {
+	t.rows = append(t.rows, Texts(batch, t.header, "")...)
+	return nil
+}
+
+// Texts returns the rows of a batch as PostgreSQL prints them.
+func Texts(batch *vector.Batch, header Header, null string) [][]string {
+	rows := make([][]string, batch.Rows)
+	for i := range rows {
+		rows[i] = make([]string, len(batch.Columns))
+	}
+	var text []byte
+	for i, column := range batch.Columns {
+		format := pgtext.NewFormatter(column, header.Zone)
+		for row, cells := range rows {
+			if cells[i] = null; !column.IsNull(row) {
+				text = format(text[:0], row)
+				cells[i] = string(text)
+			}
+		}
+	}
+	return rows
+}
+
+// retracts asks for the plan of a continuous query, since the protocol doesn't say whether rows can be withdrawn.
+func (r *remote) retracts(ctx context.Context, text string) bool {
+	if !r.options.FindsRetractions || !strings.Contains(strings.ToLower(text), "emit") {
+		return false
+	}
+	statements, err := sql.Parse(text)
+	if err != nil || len(statements) != 1 {
+		return false
+	}
+	if query, ok := statements[0].(*ast.Query); !ok || query.Emit == nil {
+		return false
+	}
+	defer func(options Options) { r.options = options }(r.options)
+	r.options.OnNotice = nil // The query itself gives them again, and any error too.
+	plan, err := Ask(ctx, r, "EXPLAIN "+text)
+	return err == nil && len(plan) > 0 && len(plan[0]) > 0 && strings.HasSuffix(plan[0][0], "; retracting")
+}
