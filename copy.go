@@ -76,7 +76,7 @@ func (c *Conn) writeFile(ctx context.Context, result *Result, path string, optio
 	if err != nil {
 		return err
 	}
-	output, err := c.options.Files.Create(path)
+	output, options, err := c.options.Files.CreateAt(ctx, path, options)
 	if err != nil {
 		return err
 	}

@@ -25,10 +25,12 @@ import (
 type step func(context.Context, *shell.Shell) error
 
 type rootCommand struct {
-	steps  []step
-	format string
-	url    string
-	engine flowsql.Options
+	steps []step
+	// scriptsStdin says that standard input holds SQL, and so no table.
+	scriptsStdin bool
+	format       string
+	url          string
+	engine       flowsql.Options
 }
 
 func newRootCommand() *cobra.Command {
@@ -54,7 +56,10 @@ a server, and in memory, unless --data names a directory.`,
 		r.steps = append(r.steps, func(ctx context.Context, s *shell.Shell) error { return s.RunCommand(ctx, text) })
 		return nil
 	})
-	addFileFlag(cmd, &r.steps, "run the SQL in `FILE`, or on standard input for -; may be repeated")
+	flags.FuncP("file", "f", "run the SQL in `FILE`, or on standard input for -; may be repeated", func(path string) error {
+		r.steps, r.scriptsStdin = append(r.steps, fileStep(path)), r.scriptsStdin || path == "-" || path == "/dev/stdin"
+		return nil
+	})
 	flags.StringVar(&r.format, "format", "table", "show rows as `FORMAT`: "+strings.Join(output.Formats(), ", "))
 	flags.StringVar(&r.url, "connect", "", "use the server at `URL`, such as postgres://127.0.0.1:5433/flowsql")
 	addEngineFlags(cmd, &r.engine)
@@ -64,9 +69,13 @@ a server, and in memory, unless --data names a directory.`,
 
 func addFileFlag(cmd *cobra.Command, steps *[]step, usage string) {
 	cmd.Flags().FuncP("file", "f", usage, func(path string) error {
-		*steps = append(*steps, func(ctx context.Context, s *shell.Shell) error { return runFile(ctx, s, path) })
+		*steps = append(*steps, fileStep(path))
 		return nil
 	})
+}
+
+func fileStep(path string) step {
+	return func(ctx context.Context, s *shell.Shell) error { return runFile(ctx, s, path) }
 }
 
 func runFile(ctx context.Context, s *shell.Shell, path string) error {
@@ -84,6 +93,7 @@ func (r *rootCommand) run(ctx context.Context) error {
 	if threads := r.engine.Threads; threads > 0 && threads < runtime.GOMAXPROCS(0) {
 		runtime.GOMAXPROCS(threads) // Or the collector would take the cores that the user is keeping free.
 	}
+	r.scriptsStdin = r.scriptsStdin || len(r.steps) == 0
 	var release context.CancelFunc
 	switch {
 	case len(r.steps) == 0 && term.IsTerminal(int(os.Stdin.Fd())):
@@ -100,7 +110,11 @@ func (r *rootCommand) run(ctx context.Context) error {
 		if r.url != "" {
 			return client.Dial(ctx, r.url, options)
 		}
-		return client.Embed(r.engine, file.Anywhere(""), options)
+		files := file.Anywhere("")
+		if !r.scriptsStdin {
+			files = files.WithStdin(os.Stdin, ctx.Done())
+		}
+		return client.Embed(r.engine, files, options)
 	})
 }
 

@@ -5,18 +5,18 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/flowsql/flowsql/internal/sqlerr"
 )
 
-// Access says which files SQL may touch. The zero value allows none.
+// Access says which local files SQL may touch. The zero value allows none. It has no say over object storage.
 type Access struct {
 	dir      string
 	tree     tree
 	confined bool
+	pipes    *pipes // Nil if no pipe may be a table.
 }
 
 // tree is what os.Root and the whole file system have in common.
@@ -26,11 +26,10 @@ type tree interface {
 	Mkdir(name string, perm fs.FileMode) error
 	Rename(from, to string) error
 	Remove(name string) error
-	Glob(pattern string) ([]string, error)
 }
 
 // Anywhere allows every file. Relative paths start at dir, or at the working directory if it is empty.
-func Anywhere(dir string) Access { return Access{dir: dir, tree: openTree(dir)} }
+func Anywhere(dir string) Access { return Access{dir: dir, tree: openTree(dir), pipes: &pipes{}} }
 
 // Under allows only the files below dir, where relative paths start.
 // No path leaves it, whether by "..", by being absolute or through a link.
@@ -65,39 +64,6 @@ func (a Access) Open(path string) (*os.File, error) {
 	return f, nil
 }
 
-// Glob returns the files that a path or a pattern names, in sorted order. There is at least one.
-// As in a shell, a wildcard does not match the dot that starts a hidden file's name.
-func (a Access) Glob(pattern string) ([]string, error) {
-	name, err := a.resolve(pattern)
-	if err != nil {
-		return nil, err
-	}
-	info, err := a.tree.Stat(name)
-	switch {
-	case err == nil && info.IsDir():
-		return nil, isDirectory(pattern).WithHint("To read the files in it, use a pattern such as '%s'.", filepath.Join(pattern, "*"))
-	case err == nil:
-		return []string{pattern}, nil
-	case a.escapes(err) || !strings.ContainsAny(pattern, "*?["):
-		return nil, a.describe(err, "open file", pattern)
-	case strings.Contains(pattern, "**"):
-		return nil, sqlerr.Unsupported("the wildcard **").WithHint("Use a * for each level of directories.")
-	}
-	matches, err := a.tree.Glob(name)
-	if err != nil {
-		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "invalid file pattern %q", pattern)
-	}
-	matches = slices.DeleteFunc(matches, func(match string) bool {
-		info, err := a.tree.Stat(match)
-		return err == nil && info.IsDir() || isHidden(match) && !isHidden(name)
-	})
-	if len(matches) == 0 {
-		return nil, sqlerr.New(sqlerr.UndefinedFile, "no file matches %q", pattern)
-	}
-	slices.Sort(matches)
-	return matches, nil
-}
-
 func (a Access) stat(path string) (fs.FileInfo, error) {
 	name, err := a.resolve(path)
 	if err != nil {
@@ -114,7 +80,7 @@ func (a Access) stat(path string) (fs.FileInfo, error) {
 func (a Access) resolve(path string) (string, error) {
 	switch {
 	case strings.Contains(path, "://"): // No message may quote it, as it may hold a password.
-		return "", sqlerr.Unsupported("object storage, or any other URL,").WithHint("Copy the data to a local file.")
+		return "", sqlerr.Unsupported("a URL of this kind, or in this place,").WithHint("Data can be in a local file, or at an s3:// or gs:// URL.")
 	case a.tree == nil:
 		return "", sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied for file %q", path).
 			WithHint("Start the server with --files DIR to let SQL use the files under DIR.")
@@ -170,5 +136,3 @@ func outside(path string) error {
 func isDirectory(path string) *sqlerr.Error {
 	return sqlerr.New(sqlerr.WrongObjectType, "%q is a directory", path)
 }
-
-func isHidden(path string) bool { return strings.HasPrefix(filepath.Base(path), ".") }

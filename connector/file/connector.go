@@ -8,11 +8,16 @@ import (
 
 // Connector is the connector "file".
 var Connector = connector.Connector{
-	Source: func(_ context.Context, d connector.Definition) (connector.Source, error) {
-		return newSource(accessOf(d), d.Options, d.Columns, d.IsInferred || d.Columns == nil)
-	},
-	Sink: func(_ context.Context, d connector.Definition, output connector.Output) (connector.Sink, error) {
-		return NewSink(accessOf(d), d.Options.Values(), output)
+	Source: newSource,
+	Sink: func(ctx context.Context, d connector.Definition, output connector.Output) (connector.Sink, error) {
+		s, err := newSink(accessOf(d), d.Options.Values(), output)
+		if err != nil {
+			return nil, err
+		}
+		if _, isBucket := s.dir.(bucketDirectory); isBucket && d.IsNew {
+			_, err = s.dir.names(ctx, output.ID) // A wrong bucket or key fails here.
+		}
+		return s, err
 	},
 }
 

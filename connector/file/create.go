@@ -1,11 +1,17 @@
 package file
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
+
+	"github.com/flowsql/flowsql/connector"
+	"github.com/flowsql/flowsql/connector/file/object"
 )
 
 // Output is a file being written. Readers see none of it until Commit, and then all of it.
@@ -16,6 +22,29 @@ type Output struct {
 	name      string
 	temporary string // Empty for a device or a pipe, which is written in place.
 	ended     bool
+}
+
+// Destination is an Output, or the like of it in object storage.
+type Destination interface {
+	io.Writer
+	Commit() error
+	Abort()
+}
+
+// CreateAt is Create for what COPY TO names, which may be a URL. It also returns the options that are left for the format.
+func (a Access) CreateAt(ctx context.Context, path string, options map[string]string) (Destination, map[string]string, error) {
+	if !object.IsURL(path) {
+		out, err := a.Create(path)
+		return out, options, err
+	}
+	client, err := object.NewClient(path, connector.NewOptions(options))
+	if err != nil {
+		return nil, nil, err
+	}
+	if strings.HasSuffix(path, "/") || path+"/" == client.Root() {
+		return nil, nil, isDirectory(path).WithHint("End the URL with the name of a file.")
+	}
+	return client.Create(ctx, path), withoutStoreOptions(options), nil
 }
 
 // Create starts a file that will replace whatever is at path. End it with Commit or Abort.

@@ -42,8 +42,8 @@ func TestAccess(t *testing.T) {
 	for _, access := range []Access{under, Anywhere(dir)} {
 		for path, want := range map[string]string{
 			"*.txt": "a;b", "*/*.txt": "c", "sub/../a.txt": "a", filepath.Join(dir, "b.txt"): "b",
-			"none.txt": "ERROR 58P01", "*.csv": "ERROR 58P01…no file matches", "sub": "ERROR 42809…sub/*",
-			"**/*.txt": "ERROR 0A000", "d.bin": "ERROR 22023…option format", "": "ERROR 22023",
+			"none.txt": "ERROR 58P01", "*.csv": "ERROR 58P01…no file matches", "sub": "c",
+			"**/*.txt": "a;b;c", "d.bin": "ERROR 22023…option format", "": "ERROR 22023",
 		} {
 			expectRead(t, access, path, want)
 		}

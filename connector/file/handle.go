@@ -30,7 +30,7 @@ func openHandle(access Access, path string, held *atomic.Int32) (*handle, error)
 	}
 	if !info.Mode().IsRegular() {
 		return nil, sqlerr.New(sqlerr.WrongObjectType, "%q is not a regular file", path).
-			WithHint("Load a pipe or a device with COPY ... FROM.")
+			WithHint("Load a device, or a pipe on a server, with COPY ... FROM.")
 	}
 	h := &handle{access: access, path: path, info: info, held: held}
 	if held.Load() < maxHeld {

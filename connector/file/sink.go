@@ -2,11 +2,12 @@ package file
 
 import (
 	"context"
-	"errors"
+	"crypto/rand"
+	"fmt"
 	"io"
-	"io/fs"
 	"maps"
 	"math"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"unicode"
 
 	"github.com/flowsql/flowsql/connector"
+	"github.com/flowsql/flowsql/connector/file/object"
 	"github.com/flowsql/flowsql/connector/format"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
@@ -22,20 +24,27 @@ import (
 
 // sink writes a file for each commit: under a hidden name at first, which Commit changes to the one that readers see.
 type sink struct {
-	access       Access
 	path         string // Of the directory, as the user gave it.
-	dir          string // As the tree knows it.
+	dir          directory
 	output       connector.Output
 	columns      []vector.Field // Those of the files.
 	options      map[string]string
-	format       string
+	extension    string
 	rollSize     int64
 	rollInterval time.Duration
 }
 
 // NewSink returns the sink that writes files into the directory that the option "path" names. It writes nothing until Open.
 func NewSink(access Access, options map[string]string, output connector.Output) (connector.Sink, error) {
-	s := &sink{access: access, output: output, columns: output.Columns, options: map[string]string{"format": "csv"}}
+	s, err := newSink(access, options, output)
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func newSink(access Access, options map[string]string, output connector.Output) (*sink, error) {
+	s := &sink{output: output, columns: output.Columns, options: map[string]string{"format": "csv"}}
 	if maps.Copy(s.options, options); strings.EqualFold(s.options["format"], "csv") {
 		if _, isGiven := options["header"]; !isGiven {
 			s.options["header"] = "true"
@@ -49,7 +58,13 @@ func NewSink(access Access, options map[string]string, output connector.Output) 
 		s.columns = slices.Concat([]vector.Field{opColumn}, s.columns)
 	}
 	given := connector.NewOptions(s.options)
-	s.path, s.format = given.String("path", ""), given.Choice("format", "csv", "json", "parquet")
+	s.path, s.extension = given.String("path", ""), given.Choice("format", "csv", "json", "parquet")
+	if !format.IsColumnar(s.extension) {
+		s.extension += format.CompressionFrom(given).Extension()
+	}
+	if object.IsURL(s.path) {
+		s.options = withoutStoreOptions(s.options)
+	}
 	s.rollSize, s.rollInterval = sizeOption(given, "roll_size", "128MB"), durationOption(given, "roll_interval", "10 seconds")
 	if err := given.Err(); err != nil {
 		return nil, err
@@ -59,7 +74,7 @@ func NewSink(access Access, options map[string]string, output connector.Output) 
 		err = trial.Close()
 	}
 	if err == nil {
-		err = s.findDirectory(given.Has("path"))
+		err = s.findDirectory(access, given)
 	}
 	if err != nil {
 		return nil, err
@@ -77,23 +92,24 @@ func (s *sink) newEncoder(to io.Writer) (format.Writer, error) {
 	return format.NewFileWriter(to, given, s.columns, s.output.Zone)
 }
 
-func (s *sink) findDirectory(isGiven bool) (err error) {
-	if !isGiven {
+func (s *sink) findDirectory(access Access, given *connector.Options) (err error) {
+	switch {
+	case !given.Has("path"):
 		return sqlerr.New(sqlerr.InvalidParameterValue, `the file connector needs the option "path"`).
 			WithHint("Add path = 'name', the directory for the sink's files.")
-	}
-	if s.dir, err = s.access.resolve(s.path); err != nil {
+	case !object.IsURL(s.path):
+		s.dir, err = newDiskDirectory(access, s.path)
 		return err
+	case s.rollSize > maxObjectRoll:
+		return sqlerr.New(sqlerr.InvalidParameterValue, "roll_size can be at most %dGB in object storage", maxObjectRoll>>30)
 	}
-	switch info, err := s.access.tree.Stat(s.dir); {
-	case errors.Is(err, fs.ErrNotExist):
-	case err != nil:
-		return s.access.describe(err, "open directory", s.path)
-	case !info.IsDir():
-		return sqlerr.New(sqlerr.WrongObjectType, "%q is not a directory", s.path).WithHint("A sink writes many files, into a directory.")
-	}
-	return nil
+	client, err := object.NewClient(s.path, given)
+	s.dir = bucketDirectory{client, strings.TrimSuffix(s.path, "/") + "/"}
+	return err
 }
+
+// maxObjectRoll leaves room for the rows that pass the size.
+const maxObjectRoll = object.MaxCopy - 1<<30
 
 var sizeUnits = map[string]float64{"": 1, "b": 1, "kb": 1 << 10, "mb": 1 << 20, "gb": 1 << 30, "tb": 1 << 40}
 
@@ -120,13 +136,10 @@ func durationOption(options *connector.Options, name, fallback string) time.Dura
 }
 
 // Open finishes the last commit and removes this sink's other hidden files, so it needs no row before last.Position.
-func (s *sink) Open(_ context.Context, last connector.Prepared) (connector.Writer, int64, error) {
-	if err := s.makeDirectory(s.dir); err != nil {
-		return nil, 0, s.access.describe(err, "create directory", s.path)
-	}
-	names, err := s.list()
+func (s *sink) Open(ctx context.Context, last connector.Prepared) (connector.Writer, int64, error) {
+	names, err := s.dir.names(ctx, s.output.ID+"-", "."+s.output.ID+"-")
 	if err != nil {
-		return nil, 0, s.access.describe(err, "open directory", s.path)
+		return nil, 0, err
 	}
 	next := s.nameAt(last.Position)
 	if i := slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(name, s.output.ID+"-") && name >= next }); i >= 0 {
@@ -137,21 +150,31 @@ func (s *sink) Open(_ context.Context, last connector.Prepared) (connector.Write
 		switch {
 		case !strings.HasPrefix(name, "."+s.output.ID+"-"):
 		case name == string(last.Token):
-			err = s.show(name)
+			err = s.show(ctx, name)
 		default:
-			err = s.access.tree.Remove(s.inDirectory(name))
+			err = s.dir.remove(ctx, name)
 		}
 		if err != nil {
-			return nil, 0, s.errWriting(err)
+			return nil, 0, err
 		}
 	}
 	// A prepared file that is no longer hidden was committed, wherever it is now, though perhaps not yet for good.
-	if err := s.sync(s.dir); err != nil {
-		return nil, 0, s.errWriting(err)
+	if err := s.dir.sync(); err != nil {
+		return nil, 0, err
 	}
 	return &sinkWriter{sink: s, first: last.Position}, last.Position, nil
 }
 
-func (s *sink) errWriting(err error) error {
-	return s.access.describe(err, "write to directory", s.path)
+// nameAt returns the name of the file whose first row is at a position. No position has more digits, so names sort in order.
+func (s *sink) nameAt(position int64) string {
+	return fmt.Sprintf("%s-%019d.%s", s.output.ID, position, s.extension)
+}
+
+// hiddenNameAt returns a name from which show can tell nameAt, and which no other attempt at that file has.
+func (s *sink) hiddenNameAt(position int64) string {
+	return "." + s.nameAt(position) + "." + rand.Text()
+}
+
+func (s *sink) show(ctx context.Context, hidden string) error {
+	return s.dir.rename(ctx, hidden, strings.TrimSuffix(hidden[1:], filepath.Ext(hidden)))
 }

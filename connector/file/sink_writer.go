@@ -1,16 +1,13 @@
 package file
 
 import (
-	"bufio"
 	"context"
-	"errors"
-	"io/fs"
-	"os"
 	"slices"
 	"time"
 
 	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/connector/format"
+	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
 )
 
@@ -24,29 +21,26 @@ type sinkWriter struct {
 // part is a hidden file that is being written.
 type part struct {
 	name    string
-	file    *os.File
-	buffer  *bufio.Writer
+	file    Destination
 	encoder format.Writer
 	size    int64
 	err     error // Tells the disk's faults from those of the rows, whatever the encoder makes of them.
 }
 
-const partBuffer = 64 << 10
-
 func (p *part) Write(data []byte) (n int, err error) {
-	n, p.err = p.buffer.Write(data)
+	n, p.err = p.file.Write(data)
 	p.size += int64(n)
 	return n, p.err
 }
 
 func (w *sinkWriter) Patience() time.Duration { return w.rollInterval }
 
-func (w *sinkWriter) Write(_ context.Context, rows *vector.Batch) (isFull bool, err error) {
+func (w *sinkWriter) Write(ctx context.Context, rows *vector.Batch) (isFull bool, err error) {
 	if rows.Rows == 0 {
 		return false, nil
 	}
 	if w.part == nil {
-		if err := w.startPart(); err != nil {
+		if err := w.startPart(ctx); err != nil {
 			return false, err
 		}
 	}
@@ -59,12 +53,12 @@ func (w *sinkWriter) Write(_ context.Context, rows *vector.Batch) (isFull bool, 
 	return w.part.size >= w.rollSize, nil
 }
 
-func (w *sinkWriter) startPart() (err error) {
+func (w *sinkWriter) startPart(ctx context.Context) (err error) {
 	p := &part{name: w.hiddenNameAt(w.first)}
-	if p.file, err = w.access.tree.OpenFile(w.inDirectory(p.name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err != nil {
-		return w.errWriting(err)
+	if p.file, err = w.dir.create(ctx, p.name); err != nil {
+		return err
 	}
-	w.part, p.buffer = p, bufio.NewWriterSize(p.file, partBuffer)
+	w.part = p
 	if p.encoder, err = w.newEncoder(p); err != nil {
 		return w.errEncoding(err)
 	}
@@ -73,7 +67,7 @@ func (w *sinkWriter) startPart() (err error) {
 
 func (w *sinkWriter) errEncoding(err error) error {
 	if w.part.err != nil {
-		return w.errWriting(w.part.err)
+		return w.part.err
 	}
 	return connector.Permanent{Cause: err}
 }
@@ -98,38 +92,34 @@ func (w *sinkWriter) Prepare(_ context.Context, position int64) (token []byte, e
 	if err := w.part.encoder.Close(); err != nil {
 		return nil, w.errEncoding(err)
 	}
-	for _, step := range []func() error{w.part.buffer.Flush, w.part.file.Sync, w.part.file.Close, func() error { return w.sync(w.dir) }} {
-		if err := step(); err != nil {
-			return nil, w.errWriting(err)
-		}
+	if err := w.part.file.Commit(); err != nil {
+		return nil, err
 	}
 	w.first, w.prepared, w.part = position, w.part.name, nil
 	return []byte(w.prepared), nil
 }
 
-func (w *sinkWriter) Commit(context.Context) error {
+func (w *sinkWriter) Commit(ctx context.Context) error {
 	if w.prepared == "" {
 		return nil
 	}
-	err := w.show(w.prepared)
-	if errors.Is(err, fs.ErrNotExist) { // Someone has removed it, and Open would take it for committed.
-		return connector.Permanent{Cause: w.errWriting(err)}
+	err := w.show(ctx, w.prepared)
+	if err != nil && sqlerr.From(err).Code == sqlerr.UndefinedFile { // Someone has removed it, and Open would take it for committed.
+		return connector.Permanent{Cause: err}
 	}
 	if err == nil {
-		err = w.sync(w.dir)
+		err = w.dir.sync()
 	}
 	if err != nil {
-		return w.errWriting(err)
+		return err
 	}
 	w.prepared = ""
 	return nil
 }
 
-// Close leaves a file that it cannot remove to the next Open.
 func (w *sinkWriter) Close() {
 	if w.part != nil {
-		_ = w.part.file.Close()
-		_ = w.access.tree.Remove(w.inDirectory(w.part.name))
+		w.part.file.Abort()
 		w.part = nil
 	}
 }

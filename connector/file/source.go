@@ -1,16 +1,23 @@
-// Package file reads local files as tables and streams, writes files atomically, alone or
-// as a sink, and decides which files SQL may touch.
+// Package file reads files as tables and streams: local ones, objects in a bucket, and pipes. It writes
+// files atomically, alone or as a sink, and decides which files SQL may touch.
 //
-// An Access, a Source and a Sink are immutable, and safe for concurrent use. A split and an Output
+// An Access, a Source and a Sink are safe for concurrent use. A split and an Output
 // belong to one goroutine, though a split's morsels may be decoded by many.
 package file
 
 import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/connector/format"
+	"github.com/flowsql/flowsql/connector/internal/block"
 	"github.com/flowsql/flowsql/connector/internal/codec"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
@@ -20,122 +27,266 @@ import (
 const sampledFiles = 8
 
 type source struct {
-	access   Access
-	pattern  string
-	reader   codec.Reader
-	columns  []vector.Field
-	inferred bool
+	store        store
+	pattern      string
+	compression  codec.Compression
+	readsFolders bool
+	follows      bool
+	columns      []vector.Field
+	inferred     bool
+	storedNames  atomic.Pointer[[]string] // Of the columns in the files, once they are known.
+
+	mutex   sync.Mutex
+	options *connector.Options
+	decoder *decoder // Nil until a name has told the format.
+}
+
+// decoder is a format with its options.
+type decoder struct {
+	codec.Reader
+	format   string
+	encoding block.Encoding
+}
+
+// newDecoder is the last to read the options. Unless they name the format, the path does.
+func newDecoder(path string, options *connector.Options) (*decoder, error) {
+	reader, err := format.NewFileReader(path, options)
+	if err != nil {
+		return nil, err
+	}
+	return &decoder{reader, strings.ToLower(options.String("format", format.Implied(path))), block.EncodingFrom(options)}, nil
 }
 
 // NewSource returns the table made of the files that the option "path" names, a split for each.
 // With nil columns it infers them. Each read matches the path anew.
 func NewSource(access Access, options map[string]string, columns []vector.Field) (connector.Source, error) {
-	return newSource(access, connector.NewOptions(options), columns, columns == nil)
+	return newSource(context.Background(), connector.Definition{Options: connector.NewOptions(options), Columns: columns, IsNew: true, Files: access})
 }
 
-// newSource is NewSource for columns that may have been inferred before, which it keeps whatever the files now hold.
-func newSource(access Access, given *connector.Options, columns []vector.Field, inferred bool) (connector.Source, error) {
-	s := &source{access: access, pattern: given.String("path", ""), columns: columns, inferred: inferred}
-	given.Choice("connector", "file")
-	if given.Bool("follow", false) {
-		return nil, sqlerr.Unsupported("following a file as it grows")
+func newSource(ctx context.Context, d connector.Definition) (_ connector.Source, err error) {
+	given := d.Options
+	s := &source{
+		pattern: given.String("path", ""), compression: format.CompressionFrom(given), follows: given.Bool("follow", false),
+		readsFolders: given.Bool("folder_columns", true), columns: d.Columns, inferred: d.IsInferred || d.Columns == nil, options: given,
 	}
-	if !given.Has("path") {
+	if given.Choice("connector", "file"); !given.Has("path") {
 		return nil, sqlerr.New(sqlerr.InvalidParameterValue, `the file connector needs the option "path"`).
 			WithHint("Add path = 'name.csv', or a pattern such as 'logs/*.jsonl'.")
 	}
-	paths, err := access.Glob(s.pattern)
+	if p, err := accessOf(d).pipeAt(s.pattern); err != nil {
+		return nil, err
+	} else if p != nil {
+		return newPipeSource(ctx, p, d)
+	}
+	if s.store, err = storeOf(accessOf(d), s.pattern, given); err != nil {
+		return nil, err
+	}
+	made := connector.Source(s)
+	if s.follows || given.Has("poll_interval") {
+		made = newFollower(s, d)
+	}
+	if err = given.Err(); err == nil && (d.IsNew || d.Columns == nil) {
+		err = s.examine(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
-	if s.reader, err = format.NewFileReader(paths[0], given); err != nil {
-		return nil, err
-	}
-	if columns == nil {
-		err = s.sample(paths, func(inputs []codec.Input) (err error) {
-			s.columns, err = s.reader.Infer(inputs)
-			return err
-		})
-	}
+	return made, nil
+}
+
+// examine checks the options against the files, and infers the columns if there are none.
+func (s *source) examine(ctx context.Context) error {
+	entries, err := s.list(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return s, nil
+	d, err := s.decoderFor(entries)
+	if err != nil || s.columns != nil {
+		return err
+	}
+	if len(entries) == 0 {
+		return sqlerr.From(errNoMatch(s.pattern)).WithHint("Declare the columns, to follow files that are yet to come.")
+	}
+	if s.columns, err = s.infer(ctx, d, entries); err != nil {
+		return err
+	}
+	names := codec.Names(s.columns)
+	if s.storedNames.Store(&names); s.readsFolders && entries[0].path != s.pattern {
+		for _, key := range folderKeys(entries) {
+			if codec.FindName(names, key) < 0 {
+				s.columns = append(s.columns, inferFolderColumn(entries, key))
+			}
+		}
+	}
+	return nil
+}
+
+func (s *source) list(ctx context.Context) ([]entry, error) {
+	if s.follows {
+		return s.store.list(ctx, s.pattern)
+	}
+	return listSome(ctx, s.store, s.pattern)
+}
+
+// decoderFor takes the format from the options, or else the first file whose name tells one, or else the pattern.
+func (s *source) decoderFor(entries []entry) (_ *decoder, err error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.decoder == nil {
+		telling := s.pattern
+		if i := slices.IndexFunc(entries, func(e entry) bool { return format.IsFileName(e.path) }); i >= 0 {
+			telling = entries[i].path
+		} else if stem := strings.TrimRight(s.pattern, "*"); format.IsFileName(stem) {
+			telling = stem
+		} else if len(entries) > 0 {
+			telling = entries[0].path
+		}
+		if s.decoder, err = newDecoder(telling, s.options); err != nil {
+			return nil, err
+		}
+	}
+	if s.options.Has("format") || hasWildcard(strings.TrimSuffix(s.pattern, anyDepth)) {
+		return s.decoder, nil
+	}
+	for _, e := range entries {
+		if own := format.Implied(e.path); own != "" && own != s.decoder.format {
+			return nil, sqlerr.New(sqlerr.InvalidParameterValue, "%q is not in the %s format, as other files in %q are", e.path, s.decoder.format, s.pattern).
+				WithHint("Choose the files with a pattern such as '**/*.csv', or add the option format.")
+		}
+	}
+	return s.decoder, nil
+}
+
+func (s *source) opener(d *decoder) opener {
+	return opener{s.store, s.compression, format.IsColumnar(d.format), new(atomic.Int32)}
+}
+
+// infer returns the columns in the first few files.
+func (s *source) infer(ctx context.Context, d *decoder, entries []entry) ([]vector.Field, error) {
+	var inputs []codec.Input
+	files := s.opener(d)
+	for _, e := range entries[:min(len(entries), sampledFiles)] {
+		in, release, err := files.open(ctx, e)
+		if err != nil {
+			return nil, err
+		}
+		defer release()
+		if s.follows && in.File != nil && !files.isColumnar {
+			in = d.withoutHalfLine(in)
+		}
+		inputs = append(inputs, in)
+	}
+	return d.Infer(inputs)
 }
 
 func (s *source) Columns() []vector.Field { return s.columns }
 
 // EstimateRows gives 0 for files that cannot be read, and leaves the error to Open.
 func (s *source) EstimateRows() (rows int64) {
-	paths, err := s.access.Glob(s.pattern)
+	ctx := context.Background()
+	entries, err := s.list(ctx)
+	if err != nil || len(entries) == 0 {
+		return 0
+	}
+	d, err := s.decoderFor(entries)
 	if err != nil {
 		return 0
 	}
-	_ = s.sample(paths, func(inputs []codec.Input) error {
-		for _, input := range inputs {
-			rows += s.reader.EstimateRows(input)
-		}
-		rows = rows * int64(len(paths)) / int64(len(inputs))
-		return nil
-	})
-	return rows
+	sample := entries[:min(len(entries), sampledFiles)]
+	if entries[0].info == nil {
+		sample = sample[:1] // Each look is a request.
+	}
+	for _, e := range sample {
+		rows += s.estimate(ctx, d, e)
+	}
+	return rows * int64(len(entries)) / int64(len(sample))
 }
 
-// sample calls use with the first few files.
-func (s *source) sample(paths []string, use func([]codec.Input) error) error {
-	var inputs []codec.Input
-	for _, path := range paths[:min(len(paths), sampledFiles)] {
-		h, err := openHandle(s.access, path, new(atomic.Int32))
-		if err != nil {
-			return err
-		}
-		defer h.close()
-		inputs = append(inputs, h.input())
+func (s *source) estimate(ctx context.Context, d *decoder, e entry) int64 {
+	const usualRatio, sampleSize = 5, 64 << 10
+	files := s.opener(d)
+	in, release, err := s.store.open(ctx, e, files.held)
+	if err != nil {
+		return 0
 	}
-	return use(inputs)
+	defer release()
+	compression := files.compressionOf(e)
+	if compression == codec.Uncompressed {
+		return d.EstimateRows(in)
+	}
+	head, _ := io.ReadAll(io.LimitReader(compression.Decompress(in.Name, in.FromStart()), sampleSize)) // Any part will do.
+	rows := d.EstimateRows(inMemory(in.Name, head))
+	if len(head) < sampleSize {
+		return rows
+	}
+	return rows * max(e.size*usualRatio/sampleSize, 1)
+}
+
+func inMemory(name string, content []byte) codec.Input {
+	return codec.FileInput(name, bytes.NewReader(content), int64(len(content)))
 }
 
 func (s *source) Open(scan connector.Scan) ([]connector.Split, error) {
-	paths, err := s.access.Glob(s.pattern)
-	if err != nil {
+	return s.openEach(scan, func(r *read, e entry, narrowed *fileScan) connector.Split { return r.whole(e, narrowed, e.path) })
+}
+
+func (s *source) openEach(scan connector.Scan, open func(*read, entry, *fileScan) connector.Split) (splits []connector.Split, err error) {
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	if scan.Cancelled != nil {
+		defer cancelOn(scan.Cancelled(), cancel)()
+	}
+	entries, err := s.list(ctx)
+	if err != nil || len(entries) == 0 {
 		return nil, err
 	}
-	request := codec.NewRequest(scan, s.columns, s.inferred)
-	splits, held := make([]connector.Split, len(paths)), new(atomic.Int32)
-	for i, path := range paths {
-		next := &split{path: path}
-		next.start = sync.OnceValues(func() (morsels codec.Morsels, err error) {
-			if next.handle, err = openHandle(s.access, path, held); err != nil {
-				return nil, err
-			}
-			return s.reader.Open(next.handle.input(), request)
-		})
-		splits[i] = next
+	r := &read{source: s, scan: scan}
+	if err := r.prepare(ctx, entries); err != nil {
+		return nil, err
+	}
+	for _, e := range entries {
+		narrowed, err := r.narrow(e.path)
+		if err != nil {
+			return nil, err
+		}
+		if narrowed != nil {
+			splits = append(splits, open(r, e, narrowed))
+		}
 	}
 	return splits, nil
 }
 
-// split is one file, which is not opened until its first morsel is asked for.
-type split struct {
-	path   string
-	start  func() (codec.Morsels, error)
-	handle *handle
+// read is what the files of one scan share.
+type read struct {
+	source      *source
+	scan        connector.Scan
+	decoder     *decoder
+	files       opener
+	fromFolders []int
 }
 
-func (s *split) Name() string { return s.path }
-
-func (s *split) Next() (connector.Morsel, error) {
-	morsels, err := s.start()
-	if err != nil {
-		return nil, err
+// prepare comes before any of these files is read. It may come again for more.
+func (r *read) prepare(ctx context.Context, entries []entry) (err error) {
+	if r.decoder, err = r.source.decoderFor(entries); err != nil {
+		return err
 	}
-	return morsels.Next()
-}
-
-func (s *split) Close() error {
-	if s.handle != nil {
-		s.handle.close()
-		s.handle = nil
+	if r.files.store == nil {
+		r.files = r.source.opener(r.decoder)
 	}
+	r.fromFolders = append(r.fromFolders, r.source.folderColumns(ctx, r.decoder, entries)...)
+	slices.SortFunc(r.fromFolders, cmp.Compare)
+	r.fromFolders = slices.Compact(r.fromFolders)
 	return nil
+}
+
+func (r *read) narrow(path string) (*fileScan, error) {
+	return r.source.narrow(r.scan, r.fromFolders, path)
+}
+
+// whole returns the split, so named, of a file that is not being written.
+func (r *read) whole(e entry, narrowed *fileScan, name string) *split {
+	d, offset := r.decoder, r.scan.Offsets[name]
+	s := r.files.newSplit(context.Background(), e, r.scan, func(in codec.Input) (codec.Morsels, error) { return narrowed.read(d, in, offset) })
+	s.name = name
+	return s
 }

@@ -4,15 +4,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 )
 
 // rootedTree is the files below one directory.
 type rootedTree struct{ *os.Root }
-
-func (t rootedTree) Glob(pattern string) ([]string, error) {
-	return fs.Glob(t.FS(), filepath.ToSlash(filepath.Clean(pattern)))
-}
 
 // openTree is the whole file system, with the directory at which relative paths start.
 type openTree string
@@ -33,19 +28,3 @@ func (t openTree) Rename(from, to string) error          { return os.Rename(t.lo
 func (t openTree) Remove(name string) error              { return os.Remove(t.locate(name)) }
 
 func (t openTree) Mkdir(name string, perm fs.FileMode) error { return os.Mkdir(t.locate(name), perm) }
-
-// wildcardQuoter keeps the name of the starting directory from being taken for a pattern.
-var wildcardQuoter = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
-
-func (t openTree) Glob(pattern string) ([]string, error) {
-	matches, err := filepath.Glob(openTree(wildcardQuoter.Replace(string(t))).locate(pattern))
-	if filepath.IsAbs(pattern) || t == "" {
-		return matches, err
-	}
-	for i, match := range matches {
-		if matches[i], err = filepath.Rel(string(t), match); err != nil {
-			break
-		}
-	}
-	return matches, err
-}

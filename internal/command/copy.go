@@ -88,9 +88,6 @@ func (e *edit) newLoader(table *catalog.Relation, given []int, where ast.Expr) (
 }
 
 func (l *loader) read(c *ast.Copy, columns []vector.Field) error {
-	if l.Appended != nil {
-		return l.takeAppended(columns)
-	}
 	options, err := optionMap(c.Options)
 	if err != nil {
 		return err
@@ -102,21 +99,17 @@ func (l *loader) read(c *ast.Copy, columns []vector.Field) error {
 		}
 		delete(options, "on_error")
 	}
-	var input io.Reader = &clientData{start: func() (io.Reader, error) { return l.CopyIn(len(columns), format.IsBinary(options)) }}
 	if c.Path != "" {
-		if options, err = format.ForPath(c.Path, options); err != nil {
-			return err
-		}
-		file, err := l.Files.Open(c.Path)
-		if err != nil {
-			return err
-		}
-		defer func() { _ = file.Close() }() // It is only read.
-		input = file
-	} else if l.CopyIn == nil {
+		return l.Files.Load(c.Path, options, columns, scan, l.load)
+	}
+	if l.Appended != nil {
+		return l.takeAppended(columns)
+	}
+	if l.CopyIn == nil {
 		return sqlerr.Unsupported("COPY FROM STDIN on this connection")
 	}
-	source, err := format.NewStreamSource(input, cmp.Or(c.Path, "COPY "+l.table.Name), options, columns)
+	input := &clientData{start: func() (io.Reader, error) { return l.CopyIn(len(columns), format.IsBinary(options)) }}
+	source, err := format.NewStreamSource(input, "COPY "+l.table.Name, options, columns)
 	if err != nil {
 		return err
 	}

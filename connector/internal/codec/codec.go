@@ -21,6 +21,8 @@ type Input struct {
 	Name   string // What messages call it.
 	File   *io.SectionReader
 	Stream io.Reader
+	// IsRemote says that each read of the File is a request, so that few and large ones are best.
+	IsRemote bool
 }
 
 // FileInput returns the input made of the first size bytes of r.
