@@ -71,6 +71,9 @@ func (b *binder) tableRef(ref ast.TableRef, left *scope) source {
 		stem, _, _ := strings.Cut(path.Base(ref.Path), ".")
 		t := b.aliased(r, stem, ref.Alias, ref)
 		t.mayRepeat = ref.Alias.Name == ""
+		for i := range t.attributes {
+			t.attributes[i].anyCase = true
+		}
 		return sourceOf(b.sampled(r.node, ref.Sample), t, ref.AsOf)
 	case *ast.Derived:
 		if !ref.Lateral {
@@ -128,6 +131,7 @@ func (b *binder) namedRelation(ref *ast.Table) (*plan.Node, *table) {
 		t.schema = found.Schema
 	}
 	for i := range t.attributes {
+		t.attributes[i].anyCase = found.IsInferred
 		if b.pinned == nil {
 			t.attributes[i].use = &use.Columns[i]
 		}

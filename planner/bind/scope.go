@@ -13,10 +13,11 @@ import (
 
 // attribute is a column as SQL names it.
 type attribute struct {
-	name   string
-	value  *expr.Expr
-	hidden bool                // Left out of *.
-	use    *catalog.UsedColumn // Where to note that a view depends on it.
+	name    string
+	value   *expr.Expr
+	anyCase bool                // Its name is a file's, and also answers to the same in lower case.
+	hidden  bool                // Left out of *.
+	use     *catalog.UsedColumn // Where to note that a view depends on it.
 }
 
 func attributesOf(columns []expr.Column) []attribute {
@@ -73,8 +74,9 @@ func (s *scope) with(names namespace) *scope {
 
 func findAttribute(attributes []attribute, name string, at ast.Node) *attribute {
 	var found *attribute
-	for i := range attributes {
-		if attributes[i].name != name {
+	exact := slices.ContainsFunc(attributes, func(a attribute) bool { return a.name == name })
+	for i, a := range attributes {
+		if a.name != name && (exact || !a.anyCase || strings.ToLower(a.name) != name) {
 			continue
 		}
 		if found != nil {
