@@ -74,7 +74,7 @@ func (e *Encoder) Encode(batch *vector.Batch) (data []byte, ends []int, err erro
 type Writer = codec.Writer
 
 // NewWriter returns the writer of any format, for the options of a COPY TO.
-// Formats of lines reach w at once: the header now, and each batch as it is written.
+// Unless they are compressed, formats of lines reach w at once: the header now, and each batch as it is written.
 func NewWriter(w io.Writer, options map[string]string, columns []vector.Field, zone *time.Location) (Writer, error) {
 	return NewFileWriter(w, connector.NewOptions(options), columns, zone)
 }
@@ -84,17 +84,25 @@ func NewFileWriter(w io.Writer, given *connector.Options, columns []vector.Field
 	if f, err := find(given, "text"); err == nil && f.writer != nil {
 		return f.writer(w, given, columns)
 	}
+	compression := CompressionFrom(given)
 	encoder, err := newEncoder(given, columns, zone)
 	if err != nil {
 		return nil, err
 	}
-	lines := lineWriter{w, encoder}
+	lines := lineWriter{to: w, encoder: encoder}
+	if compression != "" && compression != codec.Uncompressed {
+		if lines.compressor, err = compression.Compress(w); err != nil {
+			return nil, err
+		}
+		lines.to = lines.compressor
+	}
 	return lines, lines.send(encoder.Header())
 }
 
 type lineWriter struct {
-	to      io.Writer
-	encoder *Encoder
+	to         io.Writer
+	encoder    *Encoder
+	compressor io.WriteCloser // The same as to, or nil.
 }
 
 func (w lineWriter) Write(batch *vector.Batch) error {
@@ -105,7 +113,12 @@ func (w lineWriter) Write(batch *vector.Batch) error {
 	return w.send(data)
 }
 
-func (w lineWriter) Close() error { return w.send(w.encoder.Trailer()) }
+func (w lineWriter) Close() error {
+	if err := w.send(w.encoder.Trailer()); err != nil || w.compressor == nil {
+		return err
+	}
+	return w.compressor.Close()
+}
 
 func (w lineWriter) send(data []byte) (err error) {
 	if len(data) > 0 {

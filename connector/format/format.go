@@ -8,10 +8,8 @@
 package format
 
 import (
-	"cmp"
 	"io"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -62,49 +60,16 @@ func delimited(flavor csv.Flavor, tableReader func(*connector.Options) codec.Rea
 	}
 }
 
-var extensions = map[string]string{
-	".csv": "csv", ".tsv": "csv",
-	".json": "json", ".jsonl": "json", ".ndjson": "json",
-	".parquet": "parquet",
-	".arrow":   "arrow", ".arrows": "arrow", ".feather": "arrow", ".ipc": "arrow",
-	".txt": "text", ".log": "text",
-}
-
-var compressedExtensions = []string{".gz", ".zst", ".bz2", ".xz", ".lz4", ".zip"}
-
-func extensionOf(path string) string { return strings.ToLower(filepath.Ext(path)) }
-
-// IsFileName reports whether a name ends in the extension of a format.
-func IsFileName(name string) bool { return extensions[extensionOf(name)] != "" }
-
 // IsBinary reports whether the options of a COPY name PostgreSQL's binary format.
 func IsBinary(options map[string]string) bool { return strings.EqualFold(options["format"], "binary") }
-
-// ForPath returns the options of a COPY to or from a file, with the format that the file's
-// extension implies if they name none. It leaves the given map as it is.
-func ForPath(path string, options map[string]string) (map[string]string, error) {
-	completed := map[string]string{}
-	extension := extensionOf(path)
-	if _, named := options["format"]; !named && extensions[extension] != "" {
-		completed["format"] = extensions[extension]
-		if extension == ".tsv" {
-			completed["delimiter"] = "\t"
-		}
-	}
-	if extension == ".arrows" && strings.EqualFold(cmp.Or(options["format"], "arrow"), "arrow") {
-		completed["layout"] = "stream"
-	}
-	maps.Copy(completed, options)
-	return completed, refuseCompressed(path)
-}
 
 // NewFileReader returns the reader of an external table's files, given the path of one.
 // It serves the connectors, and is the last to read their options.
 func NewFileReader(path string, options *connector.Options) (codec.Reader, error) {
-	if err := refuseCompressed(path); err != nil {
+	if err := RefuseOtherCompression(path); err != nil {
 		return nil, err
 	}
-	implied := extensions[extensionOf(path)]
+	implied := Implied(path)
 	if implied == "" && !options.Has("format") {
 		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "cannot tell the format of %q from its name", path).
 			WithHint("Add the option format, which is one of %s.", strings.Join(names(), ", "))
@@ -115,9 +80,6 @@ func NewFileReader(path string, options *connector.Options) (codec.Reader, error
 	}
 	if f.tableReader == nil {
 		return nil, sqlerr.Unsupported("the binary format for an external table").WithHint("Load the file with COPY.")
-	}
-	if options.Has("compression") {
-		return nil, sqlerr.Unsupported("the option compression for reading")
 	}
 	reader := f.tableReader(options)
 	return reader, options.Finish()
@@ -137,11 +99,3 @@ func find(options *connector.Options, fallback string) (format, error) {
 }
 
 func names() []string { return slices.Sorted(maps.Keys(formats)) }
-
-// refuseCompressed does not quote the path, which may be a URL with a password.
-func refuseCompressed(path string) error {
-	if slices.Contains(compressedExtensions, extensionOf(path)) {
-		return sqlerr.Unsupported("a compressed file such as %q", "*"+extensionOf(path)).WithHint("Use a plain file, or Parquet.")
-	}
-	return nil
-}

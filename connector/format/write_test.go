@@ -46,7 +46,8 @@ func TestEncoderMarksTheEndOfEachRow(t *testing.T) {
 func TestForPath(t *testing.T) {
 	expect(t, fmt.Sprint(must(format.ForPath("a.TSV", nil))), "map[delimiter:\t format:csv]")
 	expect(t, fmt.Sprint(must(format.ForPath("a.csv", readtest.Options("format=json")))), "map[format:json]")
-	_, err := format.ForPath("a.csv.gz", nil)
+	expect(t, fmt.Sprint(must(format.ForPath("a.csv.gz", nil))), "map[compression:gzip format:csv]")
+	_, err := format.ForPath("a.csv.xz", nil)
 	expect(t, readtest.Outcome(nil, err), "ERROR 0A000…compressed")
 }
 

@@ -15,6 +15,7 @@ type layout struct {
 	plan      *cell.Plan
 	targets   []target
 	skipBlank bool
+	totals    string // What becomes of a row that is called a total, if anything.
 	// general is set where options ask for more than the decoder's quick loop does.
 	general bool
 }
@@ -145,9 +146,12 @@ func (d *decoder) generalRow(start int) (next int, isRow bool) {
 	if bytes.IndexByte(d.text[start:next], 0) >= 0 {
 		r.fail(cell.CheckEncoding(d.text[start:next]))
 	}
-	if r.err == nil && d.skipBlank && r.filled() == 0 {
+	if r.err == nil && (d.skipBlank && r.filled() == 0 || d.totals == skipTotals && r.isTotal()) {
 		t.DropRow()
 		return next, false
+	}
+	if d.totals == rejectTotals && r.isTotal() {
+		r.fail(totalRowError())
 	}
 	if r.fail(d.checkCount(r)); r.err != nil {
 		t.Reject(start, next, "", r.err)

@@ -26,6 +26,10 @@ func (r *tableReader) findHeader(s *sample) error {
 		return malformed("the first row looks like data, not like a header").
 			WithHint("Set header = false if it is data, or header = true if it names the columns.")
 	}
+	if r.headerRows == 0 && s.holdsUnits(record+1) {
+		return malformed("line %d looks like a row of units, not like data", s.lineOf(record+1)).
+			WithHint("Set header_rows = 2 to leave it out, or header_rows = 1 if it is data.")
+	}
 	s.useHeader(record)
 	s.useEveryField()
 	return s.records[record].err
@@ -51,26 +55,29 @@ func (s *sample) isPlainlyHeader(record int) bool {
 // record, and those of them in which the record has the same kind of value.
 func (s *sample) compareWithRows(record int) (typed, alike int) {
 	for i := range s.records[record].fields {
-		var (
-			clues cell.Clues
-			guess cell.Guess
-		)
-		for _, r := range s.records[record+1:] {
-			if i < len(r.fields) && len(r.value(i)) > 0 {
-				clues.Add(r.value(i))
-				guess.Add(r.value(i), clues.Style())
-			}
-		}
+		guess, style := s.guessBelow(record, i)
 		if guess.Kind() == vector.Text {
 			continue
 		}
 		typed++
 		value := bytes.TrimSpace(s.records[record].value(i))
-		if guess.Add(value, clues.Style()); guess.Kind() != vector.Text && (i == 0 || !isYear(value)) {
+		if guess.Add(value, style); guess.Kind() != vector.Text && (i == 0 || !isYear(value)) {
 			alike++
 		}
 	}
 	return typed, alike
+}
+
+// guessBelow looks at one field of the rows below a record.
+func (s *sample) guessBelow(record, field int) (guess cell.Guess, style cell.Style) {
+	var clues cell.Clues
+	for _, r := range s.records[record+1:] {
+		if field < len(r.fields) && len(r.value(field)) > 0 {
+			clues.Add(r.value(field))
+			guess.Add(r.value(field), clues.Style())
+		}
+	}
+	return guess, clues.Style()
 }
 
 // isYear recognizes the numbers that commonly head columns.

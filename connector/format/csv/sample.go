@@ -16,6 +16,7 @@ const sampledRecords = 100
 type sample struct {
 	dialect
 	text    []byte          // Whole records.
+	final   bool            // They are all that the file has.
 	from    int             // Where the lines that are to be skipped end.
 	records []sampledRecord // The first few that are not blank.
 	width   int             // Their most common number of fields.
@@ -34,7 +35,7 @@ type sampledRecord struct {
 
 func newSample(d dialect, head []byte, final bool, from int) *sample {
 	length, _ := d.cutQuoted(head[from:], final)
-	s := &sample{dialect: d, text: head[:from+length], from: from}
+	s := &sample{dialect: d, text: head[:from+length], final: final, from: from}
 	counts := map[int]int{}
 	for position := from; position < len(s.text) && len(s.records) < sampledRecords; {
 		r := sampledRecord{start: position}
@@ -89,11 +90,13 @@ func (s *sample) styles(given cell.Style) []fieldStyle {
 			styles[i].clues.Add(r.value(i))
 			all.Merge(styles[i].clues)
 		}
-		if count++; count == sampledRecords && !all.Commas && !all.Dates {
+		if count++; count == sampledRecords && !all.Commas && !all.Dates && s.delimiter != ';' {
 			break // A file that starts with nothing in question is not worth reading twice.
 		}
 	}
 	common := all.Style()
+	// Semicolons are what spreadsheets write where the comma is the decimal separator.
+	pointsInDoubt := common.Decimal == "," || common.Decimal == "" && s.delimiter == ';'
 	if s.delimiter == ',' && common.Decimal == "," {
 		common.Decimal = "" // Too unusual to infer for one field from another.
 	}
@@ -102,17 +105,24 @@ func (s *sample) styles(given cell.Style) []fieldStyle {
 		if !all.Commas {
 			found.Decimal = ""
 		}
+		if own := styles[i].clues; pointsInDoubt && found.Decimal == "" && own.Points && !own.Commas {
+			found.Decimal = cell.EitherDecimal
+		}
 		styles[i].Style = given.Or(found)
 	}
 	return styles
 }
 
 // guess adds the sample's values to the guesses of the columns' types.
-func (s *sample) guess(guesses []cell.Guess, given cell.Style) {
-	styles := s.styles(given)
+func (s *sample) guess(guesses []cell.Guess, styles []fieldStyle, givenOrder string, withTotals bool) {
 	for r := range s.rows() {
+		if !withTotals && r.isTotal() {
+			continue
+		}
 		for column, i := range s.positions {
 			style := styles[i].Style
+			// Another field's dates are no reason to take the version 1.2.10 for one.
+			style.DateOrder = cmp.Or(givenOrder, styles[i].clues.Style().DateOrder)
 			if styles[i].clues.Commas {
 				style.Decimal = cmp.Or(style.Decimal, ",") // 1,234 is a number either way.
 			}

@@ -27,7 +27,7 @@ func (r *tableReader) sniff(in codec.Input, columns []vector.Field) (*block.Cutt
 	var samples []*sample
 	for {
 		head, final := cutter.Head()
-		if samples = r.samples(head, final); len(samples[0].records) > 1 || final {
+		if samples = r.samples(head, final); len(samples[0].records) > max(r.headerRows, 1) || final {
 			break
 		}
 		if err := cutter.Extend(); err != nil {
@@ -46,6 +46,9 @@ func (r *tableReader) sniff(in codec.Input, columns []vector.Field) (*block.Cutt
 	default:
 		err = r.findHeader(s)
 	}
+	if columns == nil {
+		err = cmp.Or(checkDelimiter(samples), err)
+	}
 	// Whatever else went wrong, a header in another encoding is the cause.
 	if wrong := cell.CheckEncoding(s.text[s.records[0].start:max(s.dataStart, s.records[0].end)]); r.header && wrong != nil {
 		err = wrong
@@ -53,16 +56,16 @@ func (r *tableReader) sniff(in codec.Input, columns []vector.Field) (*block.Cutt
 	if err != nil {
 		return nil, nil, sqlerr.From(err).In("%s, line %d", in.Name, s.lineOf(0))
 	}
+	for row := 1; r.header && row < r.headerRows && s.dataStart < len(s.text); row++ {
+		s.dataStart = s.split(s.text, s.dataStart, new(record))
+	}
 	return cutter, s, nil
 }
 
 // samples reads the start of a file with each likely delimiter, and puts the one that fits best first.
 func (r *tableReader) samples(head []byte, final bool) []*sample {
 	d, from, delimiters := r.dialect, 0, r.delimiters
-	d.lineEnd = "\n"
-	if i := bytes.IndexAny(head, "\r\n"); i >= 0 && !bytes.HasPrefix(bytes.TrimLeft(head[i:], "\r"), []byte("\n")) {
-		d.lineEnd = "\r"
-	}
+	d.lineEnd = r.lineEndOf(head)
 	skip := r.skipRows
 	if len(head) > 5 && string(head[:4]) == "sep=" && (head[5] == '\r' || head[5] == '\n') { // Excel's way to name the delimiter.
 		if skip = max(skip, 1); len(delimiters) > 1 {
@@ -89,7 +92,52 @@ func (r *tableReader) samples(head []byte, final bool) []*sample {
 		samples = append(samples, s)
 	}
 	slices.SortStableFunc(samples, func(a, b *sample) int { return cmp.Or(b.score-a.score, (b.width-a.width)*min(a.score, 1)) })
+	// Decimal commas can split the rows as evenly as the delimiter does.
+	if len(samples) > 1 && samples[0].delimiter == ',' && samples[0].isRivaledBy(samples[1]) && samples[1].hasCommasOnlyInNumbers() {
+		samples[0], samples[1] = samples[1], samples[0]
+	}
 	return samples
+}
+
+// lineEndOf looks at the first line break that is outside quotes.
+func (r *tableReader) lineEndOf(head []byte) string {
+	for i := 0; i < len(head); i++ {
+		switch c := head[i]; {
+		case c == '\r' && !bytes.HasPrefix(bytes.TrimLeft(head[i:], "\r"), []byte("\n")):
+			return "\r"
+		case c == '\r' || c == '\n':
+			return "\n"
+		case c == r.quote && r.skipRows == 0 && (i == 0 || bytes.IndexByte(r.delimiters, head[i-1]) >= 0):
+			i, _ = r.closingQuote(head, i)
+		}
+	}
+	return "\n"
+}
+
+func (s *sample) isRivaledBy(other *sample) bool { return s.score > 0 && other.score == s.score }
+
+// hasCommasOnlyInNumbers reports whether each field with a comma in it, below the first row, is a number, and there is one.
+func (s *sample) hasCommasOnlyInNumbers() (found bool) {
+	for _, r := range s.records[min(1, len(s.records)-1):] {
+		for i := range r.fields {
+			if bytes.IndexByte(r.value(i), ',') >= 0 {
+				var clues cell.Clues
+				if clues.Add(r.value(i)); !clues.Commas {
+					return false
+				}
+				found = true
+			}
+		}
+	}
+	return found
+}
+
+// checkDelimiter refuses to choose between two delimiters that fit equally well.
+func checkDelimiter(samples []*sample) error {
+	if s := samples[0]; len(samples) > 1 && s.isRivaledBy(samples[1]) && s.width == samples[1].width && !s.hasCommasOnlyInNumbers() {
+		return malformed("the delimiter could be %q or %q", s.delimiter, samples[1].delimiter).WithHint("Set the option delimiter.")
+	}
+	return nil
 }
 
 // isSpaced reports whether a space follows every delimiter, as in a file that was typed. Quoted fields say nothing.

@@ -8,6 +8,7 @@ import (
 	"github.com/flowsql/flowsql/connector/internal/block"
 	"github.com/flowsql/flowsql/connector/internal/cell"
 	"github.com/flowsql/flowsql/connector/internal/codec"
+	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
 )
 
@@ -18,6 +19,8 @@ type tableReader struct {
 	style      cell.Style
 	delimiters []byte // Those to try.
 	header     bool
+	headerRows int // Zero if not given.
+	totals     string
 	skipRows   int
 	skipBlank  bool
 	// Whether these options were given, in which case they are not second-guessed.
@@ -29,12 +32,16 @@ func NewReader(options *connector.Options) codec.Reader {
 	r := &tableReader{
 		dialect: dialectFrom(options, tableCSV), encoding: block.EncodingFrom(options), style: cell.StyleFrom(options),
 		header: options.Bool("header", true), headerGiven: options.Has("header"),
+		headerRows: options.Count("header_rows", 0), totals: options.Choice("total_rows", keepTotals, skipTotals),
 		skipRows: options.Count("skip_rows", 0), skipRowsGiven: options.Has("skip_rows"),
 		skipBlank: options.Bool("skip_blank_rows", true), trimGiven: options.Has("trim"),
 	}
 	r.trim, r.delimiters = options.Bool("trim", false), []byte{r.delimiter}
 	if r.trim && r.delimiter == ' ' {
 		options.Fail(notAvailable("trim cannot be used with a space as the delimiter"))
+	}
+	if options.Has("header_rows") && (!r.header || r.headerRows < 1 || r.headerRows > titleRecords) {
+		options.Fail(sqlerr.New(sqlerr.InvalidParameterValue, "header_rows must be from 1 to %d, and needs a header", titleRecords))
 	}
 	if !options.Has("delimiter") {
 		r.delimiters = slices.DeleteFunc([]byte(",;\t|"), func(c byte) bool { return c == r.quote })
@@ -54,11 +61,14 @@ func (r *tableReader) Open(in codec.Input, request codec.Request) (codec.Morsels
 	if s == nil {
 		return codec.MorselsFunc(func() (connector.Morsel, error) { return nil, io.EOF }), nil
 	}
-	l := &layout{dialect: s.dialect, plan: cell.NewPlan(request), skipBlank: r.skipBlank, general: s.trim}
+	l := &layout{dialect: s.dialect, plan: cell.NewPlan(request), skipBlank: r.skipBlank}
+	l.plan.WholeFloats = true
 	for _, name := range s.names {
 		l.targets = append(l.targets, target{name: name, slot: len(l.plan.Columns)})
 	}
 	styles, allQuoted := s.styles(r.style), s.quotesEverything()
+	l.totals = r.totalsOf(s, styles)
+	l.general = s.trim || l.totals != ""
 	for slot, column := range l.plan.Columns {
 		i := s.positions[column.Source]
 		l.targets[i].slot, l.targets[i].quotedNull = slot, allQuoted || !column.Type.Kind.IsString()
@@ -66,6 +76,17 @@ func (r *tableReader) Open(in codec.Input, request codec.Request) (codec.Morsels
 	}
 	cutter.Skip(s.dataStart, l.framing())
 	return cutter.Morsels(l.framing(), l.decode), nil
+}
+
+// totalsOf returns what to do with a file's totals, or "" if they are rows like any other.
+func (r *tableReader) totalsOf(s *sample, styles []fieldStyle) string {
+	switch {
+	case r.totals == skipTotals:
+		return skipTotals
+	case r.totals == "" && s.endsInTotal(styles):
+		return rejectTotals
+	}
+	return ""
 }
 
 // Infer takes the columns from the first file that has any, and their types from the start of each file.
@@ -91,7 +112,8 @@ func (r *tableReader) Infer(files []codec.Input) ([]vector.Field, error) {
 			}
 			guesses = make([]cell.Guess, len(columns))
 		}
-		s.guess(guesses, r.style)
+		styles := s.styles(r.style)
+		s.guess(guesses, styles, r.style.DateOrder, r.totalsOf(s, styles) == "")
 	}
 	if columns == nil {
 		return nil, codec.NothingToInfer(files[0])

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/flowsql/flowsql/connector/internal/cell"
+	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/function/jsonfn"
 	"github.com/flowsql/flowsql/vector/jsonb"
@@ -40,6 +41,16 @@ func (s *schema) columnOf(key string) (column int, exact bool) {
 	return -1, false
 }
 
+// loses reports whether a scan of all that a file has would leave out a key, since the sample did not show it.
+func (s *schema) loses(g *glue) bool {
+	return s.plan.Inferred && len(s.plan.Columns) == len(s.exact) && !g.wanted && g.cell >= 0
+}
+
+func lateKey(key string) error {
+	return sqlerr.New(sqlerr.BadCopyFileFormat, "key %q is not among the inferred columns", cell.Excerpt([]byte(key))).
+		WithHint("The columns were inferred from the first rows. Declare them, with this key or without it.")
+}
+
 // takesJSON reports whether a type is read from a value's JSON, and not from the text that it stands for.
 func takesJSON(t vector.Type) bool {
 	return t.Kind == vector.JSON || t.Kind == vector.JSONB || t.Kind == vector.Array || t.Kind == vector.Record
@@ -56,7 +67,9 @@ func (d *decoder) convert(t *cell.Table, column int, cells []cell.Cell) *vector.
 	typ := t.Columns[column].Type
 	if t.Inferred && (typ.Kind.IsNumber() || typ.Kind == vector.Bool) {
 		for row, c := range cells {
-			if !c.IsNull() && t.Text[c.Start-1] == '"' && !t.Fail(row, column, cell.Misfit(typ.Kind, t.Bytes(c))) {
+			// Only a string with escapes is kept beyond the block's end.
+			isString := !c.IsNull() && (t.Text[c.Start-1] == '"' || int(c.Start) > t.End)
+			if isString && !t.Fail(row, column, cell.Misfit(typ.Kind, t.Bytes(c))) {
 				break
 			}
 		}

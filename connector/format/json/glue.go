@@ -44,15 +44,17 @@ func (d *decoder) learn(previous *glue, position int) (*glue, error) {
 	}
 	g := d.known[string(d.text[position:end])]
 	if g == nil {
-		if g, err = d.newGlue(string(d.text[position:end]), quotedKey); err != nil {
-			return nil, err
-		}
+		g = d.newGlue(string(d.text[position:end]), quotedKey)
 		if quotedKey == nil && previous == &d.start && d.text[d.skipSpace(position)] == '\n' {
 			g.cell = blankLine
 		}
 		d.known[g.text] = g
 	}
-	previous.next = g
+	if !d.loses(g) {
+		previous.next = g
+	} else if d.text[end] != 'n' { // A null is no loss, but the next value may be, so this glue is never the guess.
+		return nil, lateKey(g.key)
+	}
 	return g, nil
 }
 
@@ -92,7 +94,7 @@ func (d *decoder) parseKey(position int) (quotedKey []byte, end int, err error) 
 	return d.text[position:end], d.skipSpace(colon + 1), nil
 }
 
-func (d *decoder) newGlue(text string, quotedKey []byte) (*glue, error) {
+func (d *decoder) newGlue(text string, quotedKey []byte) *glue {
 	g := &glue{size: len(text), next: unknownGlue, cell: endOfRow, text: text}
 	var head, mask [16]byte
 	for i := range copy(head[:], text) {
@@ -102,13 +104,9 @@ func (d *decoder) newGlue(text string, quotedKey []byte) (*glue, error) {
 		g.words[i], g.masks[i] = binary.LittleEndian.Uint64(head[8*i:]), binary.LittleEndian.Uint64(mask[8*i:])
 	}
 	if quotedKey == nil {
-		return g, nil
+		return g
 	}
-	key, err := jsonb.AppendUnquoted(nil, quotedKey)
-	if err != nil {
-		return nil, err
-	}
-	g.key = string(key)
+	g.key = keyName(quotedKey)
 	column, exact := d.columnOf(g.key)
 	slot := d.unwantedSlot()
 	if g.wanted = column >= 0; g.wanted {
@@ -120,7 +118,16 @@ func (d *decoder) newGlue(text string, quotedKey []byte) (*glue, error) {
 		}
 	}
 	g.cell = slot * d.table.Capacity
-	return g, nil
+	return g
+}
+
+// keyName returns the text of a key. One that has none, such as half a surrogate pair, keeps its escapes.
+func keyName(quoted []byte) string {
+	name, err := jsonb.AppendUnquoted(nil, quoted)
+	if err != nil {
+		name = quoted[1 : len(quoted)-1]
+	}
+	return string(name)
 }
 
 // skipSpace stays on the line.

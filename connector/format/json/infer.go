@@ -82,20 +82,17 @@ func (s *survey) addBlock(b *block.Block) (connector.Chunk, error) {
 }
 
 func (s *survey) add(quotedKey, value []byte) {
-	name, err := jsonb.AppendUnquoted(nil, quotedKey)
-	if err != nil {
-		return
-	}
-	key := s.byName[string(name)]
+	name := keyName(quotedKey)
+	key := s.byName[name]
 	if key == nil {
-		key = &keySurvey{name: string(name)}
+		key = &keySurvey{name: name}
 		s.keys, s.byName[key.name] = append(s.keys, key), key
 	}
 	switch jsonb.KindOf(value) {
 	case jsonb.Array, jsonb.Object:
 		key.nested = true
 	case jsonb.String:
-		key.guess.Exclude(vector.Bool, vector.Int8, vector.Float8)
+		key.guess.Exclude(vector.Bool, vector.Int8, vector.Float8, vector.Numeric)
 		text, _ := jsonb.AppendUnquoted(nil, value) // What fails is no date either.
 		key.guess.Add(text, s.style)
 	case jsonb.Number, jsonb.Boolean:

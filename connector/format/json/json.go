@@ -37,6 +37,7 @@ func (r *reader) EstimateRows(file codec.Input) int64 {
 
 func (r *reader) Open(in codec.Input, request codec.Request) (codec.Morsels, error) {
 	plan := cell.NewPlan(request)
+	plan.WholeFloats = true
 	for i, column := range plan.Columns {
 		if !column.Type.Kind.IsNumber() { // JSON has its own way to spell those.
 			plan.Columns[i].Style = &r.style

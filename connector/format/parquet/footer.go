@@ -67,7 +67,7 @@ func readFooter(in codec.Input) (f *footer, err error) {
 // open returns a reader for one goroutine.
 func (f *footer) open(mem memory.Allocator) (*file.Reader, error) {
 	properties := parquet.NewReaderProperties(mem)
-	properties.BufferedStreamEnabled = true
+	properties.BufferedStreamEnabled = !f.in.IsRemote
 	properties.MaxCompressedPageSize, properties.MaxUncompressedPageSize = f.in.File.Size(), maxPage
 	return file.NewParquetReader(io.NewSectionReader(f.in.File, 0, f.in.File.Size()), file.WithReadProps(properties), file.WithMetadata(f.meta))
 }

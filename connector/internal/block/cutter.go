@@ -31,6 +31,7 @@ type Cutter struct {
 	pending *Block // What has been read and not handed out, if it is more than the carry.
 	carry   []byte // The start of a record that the last block had no room for.
 	lines   int64
+	offset  int64 // The bytes that have been skipped or handed out.
 }
 
 // NewCutter reads the first block's worth of an input, without any byte-order mark.
@@ -58,7 +59,18 @@ func (c *Cutter) Extend() error {
 // Skip leaves out the first n bytes of the head.
 func (c *Cutter) Skip(n int, framing Framing) {
 	c.lines += count(c.pending.Text[c.pending.Start:][:n], framing.LineBreak)
-	c.pending.Start += n
+	c.pending.Start, c.offset = c.pending.Start+n, c.offset+int64(n)
+}
+
+func (c *Cutter) skipTo(offset int64, framing Framing) (isWithin bool, err error) {
+	for ; err == nil; err = c.fill(Size) {
+		head, final := c.Head()
+		if c.Skip(int(min(int64(len(head)), max(offset-c.offset, 0))), framing); c.offset >= offset || final {
+			break
+		}
+		c.pending.Text, c.pending.Start = c.pending.Text[:Margin], Margin
+	}
+	return c.offset >= offset, err
 }
 
 // Next returns the next block, or io.EOF.
@@ -91,7 +103,7 @@ func (c *Cutter) Next(framing Framing) (*Block, error) {
 	c.pending, c.carry = nil, append(c.carry[:0], b.Text[b.Start+length:]...)
 	b.lineBreak = framing.LineBreak
 	b.seal(b.Start+length, func() int64 { return lines })
-	c.lines += count(b.Records(), b.lineBreak)
+	c.lines, c.offset = c.lines+count(b.Records(), b.lineBreak), c.offset+int64(length)
 	return b, nil
 }
 

@@ -12,22 +12,28 @@ import (
 // Decoder decodes a block, and releases it.
 type Decoder func(*Block) (connector.Chunk, error)
 
-// Morsels returns a morsel for each of the cutter's blocks.
+// Morsels returns a morsel for each of the cutter's blocks, as Records.
 func (c *Cutter) Morsels(framing Framing, decode Decoder) codec.Morsels {
-	return codec.MorselsFunc(func() (connector.Morsel, error) {
-		b, err := c.Next(framing)
-		if err != nil {
-			return nil, err
-		}
-		return codec.MorselFunc(func() (connector.Chunk, error) { return decode(b) }), nil
-	})
+	return &Records{
+		name: c.name, Layout: Layout{framing, decode, c.lines},
+		seek: func(offset int64) (bool, error) { return c.skipTo(offset, framing) },
+		MorselsFunc: func() (connector.Morsel, error) {
+			b, err := c.Next(framing)
+			if err != nil {
+				return nil, err
+			}
+			offset, isLast := c.offset, c.ended
+			return codec.MorselFunc(func() (connector.Chunk, error) { return decode.withOffset(b, offset, isLast) }), nil
+		},
+	}
 }
 
 // LineMorsels returns the morsels of an input in which each line is a record.
 // Those of a file in UTF-8 are mere ranges, and whoever decodes one also reads it.
 func LineMorsels(in codec.Input, encoding Encoding, decode Decoder) (codec.Morsels, error) {
 	if in.File != nil && encoding.isUTF8() {
-		return &ranges{name: in.Name, file: in.File, decode: decode, lines: []int64{0}}, nil
+		r := &ranges{name: in.Name, file: in.File, decode: decode, lines: []int64{0}}
+		return &Records{name: in.Name, Layout: Layout{Lines, decode, 0}, seek: r.skipTo, MorselsFunc: r.Next}, nil
 	}
 	c, err := NewCutter(in.Name, encoding.Decode(in.FromStart()))
 	if err != nil {
@@ -47,6 +53,11 @@ type ranges struct {
 	lines []int64 // The line feeds before each range, as far as errors have asked.
 }
 
+func (r *ranges) skipTo(offset int64) (isWithin bool, err error) {
+	r.next = offset
+	return offset <= r.file.Size(), nil
+}
+
 func (r *ranges) Next() (connector.Morsel, error) {
 	offset := r.next
 	if offset >= r.file.Size() {
@@ -58,7 +69,7 @@ func (r *ranges) Next() (connector.Morsel, error) {
 		if err != nil {
 			return connector.Chunk{}, err
 		}
-		return r.decode(b)
+		return r.decode.withOffset(b, offset+Size, offset+Size >= r.file.Size())
 	}), nil
 }
 

@@ -13,32 +13,30 @@ import (
 
 const inferredHint = "The column's type was inferred from the first rows. Declare the columns to choose another."
 
-// exactDigits is the length up to which any whole number is exact as a float.
-const exactDigits = 15
-
 // Guess is the types that can hold, without loss, every value seen so far. The zero value has seen none.
 type Guess struct {
 	seen     bool
+	fraction bool   // Without one, numbers too long for a bigint are identifiers, and so text.
 	excluded uint32 // A bit for each vector.Kind.
 }
 
 // inferable has the types that are inferred, the most specific first.
-var inferable = []vector.Kind{vector.Bool, vector.Int8, vector.Float8, vector.Date, vector.Timestamp, vector.TimestampTZ}
+var inferable = []vector.Kind{vector.Bool, vector.Int8, vector.Float8, vector.Numeric, vector.Date, vector.Timestamp, vector.TimestampTZ}
 
 // Add looks at a value that is not NULL. A date or a number that would need an option to be read
 // still counts as one, so that reading it fails with a hint in place of giving text.
 func (g *Guess) Add(text []byte, style Style) {
 	text = bytes.TrimSpace(text)
-	if date, ok := splitDate(text); ok && (len(date.parts[2]) == 4 || style.DateOrder != "") {
+	if date, ok := splitDate(text); ok && (len(date.parts[2]) == 4 || len(date.parts[2]) == 2 && style.DateOrder != "" || style.DateOrder == "ymd") {
 		text, _ = date.appendISO(nil, cmp.Or(style.DateOrder, date.evidentOrder(), "dmy"))
-	} else if style.Decimal != "" {
+	} else if style.Decimal != "" && style.Decimal != EitherDecimal {
 		if plain, ok := plainNumber(nil, text, style.Decimal[0]); ok {
 			text = plain
 		} else if bytes.ContainsAny(text, ".,") {
-			g.Exclude(vector.Float8)
+			g.Exclude(vector.Float8, vector.Numeric)
 		}
 	}
-	g.seen = true
+	g.seen, g.fraction = true, g.fraction || bytes.IndexByte(text, '.') >= 0
 	for _, kind := range inferable {
 		if g.allows(kind) && (!fits(kind, text) || !parses(kind, text)) {
 			g.Exclude(kind)
@@ -58,7 +56,7 @@ func (g *Guess) allows(kind vector.Kind) bool { return g.excluded&(1<<kind) == 0
 // Kind returns the most specific type left, or text.
 func (g *Guess) Kind() vector.Kind {
 	for _, kind := range inferable {
-		if g.seen && g.allows(kind) {
+		if g.seen && g.allows(kind) && (kind != vector.Numeric || g.fraction) {
 			return kind
 		}
 	}
@@ -85,7 +83,7 @@ func fits(kind vector.Kind, text []byte) bool {
 	switch kind {
 	case vector.Bool:
 		return bytes.EqualFold(text, []byte("true")) || bytes.EqualFold(text, []byte("false"))
-	case vector.Int8, vector.Float8:
+	case vector.Int8, vector.Float8, vector.Numeric:
 		return fitsNumber(kind, text)
 	}
 	rest, found := cutDate(text)
@@ -133,15 +131,22 @@ func fitsNumber(kind vector.Kind, text []byte) bool {
 	switch {
 	case len(whole) > 1 && whole[0] == '0':
 		return false
-	case len(rest) == 0:
-		return len(whole) > 0 && (kind == vector.Int8 || len(whole) <= exactDigits)
 	case kind == vector.Int8:
-		return false
-	case rest[0] == '.':
-		_, rest = cutDigits(rest[1:])
-		return len(rest) == 0 || isExponent(rest)
+		return len(whole) > 0 && len(rest) == 0
+	case kind == vector.Float8 && len(rest) == 0:
+		return len(whole) > 0 && len(whole) <= exactDigits
 	}
-	return len(whole) > 0 && isExponent(rest) || string(unsigned) == "NaN" || string(unsigned) == "Infinity"
+	var fraction []byte
+	if len(rest) > 0 && rest[0] == '.' {
+		fraction, rest = cutDigits(rest[1:])
+	}
+	switch size := len(whole) + len(fraction); {
+	case size == 0:
+		return kind == vector.Float8 && (string(unsigned) == "NaN" || string(unsigned) == "Infinity")
+	case kind == vector.Numeric:
+		return len(rest) == 0 && size <= numericDigits
+	}
+	return (len(rest) == 0 || isExponent(rest)) && floatKeeps(unsigned, whole, fraction)
 }
 
 // checkInferred fails the values that an inferred type would change.

@@ -1,6 +1,7 @@
 package cell
 
 import (
+	"bytes"
 	"unsafe"
 
 	"github.com/flowsql/flowsql/connector/internal/block"
@@ -76,8 +77,14 @@ func eightDigits(word uint64) (n int64, wrong uint64) {
 }
 
 func (t *Table) parseInteger(c Cell, bitSize int) (int64, error) {
-	if t.Inferred && !fits(vector.Int8, t.Bytes(c)) {
+	text := t.Bytes(c)
+	// Three zeros could be a group of thousands.
+	if whole, fraction, _ := bytes.Cut(text, []byte(".")); t.WholeFloats && len(whole) > 0 && len(fraction) > 0 && len(fraction) != 3 &&
+		len(bytes.TrimLeft(fraction, "0")) == 0 {
+		text = whole
+	}
+	if t.Inferred && !fits(vector.Int8, text) {
 		return 0, Misfit(vector.Int8, t.Bytes(c))
 	}
-	return pgtext.ParseInt(t.Bytes(c), bitSize)
+	return pgtext.ParseInt(text, bitSize)
 }

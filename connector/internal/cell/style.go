@@ -3,11 +3,15 @@ package cell
 import (
 	"bytes"
 	"cmp"
+	"strconv"
 
 	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
 )
+
+// EitherDecimal is the Decimal of a file in which a point, too, may well group thousands.
+const EitherDecimal = "?"
 
 // Style is how a file spells numbers and dates. What is empty is not known.
 type Style struct {
@@ -32,9 +36,11 @@ func (s Style) Or(other Style) Style {
 
 // Clues collects what values give away about their style: 31/01/2024 does, and 03/04/2024 does not.
 type Clues struct {
-	point, comma, dayFirst, monthFirst bool
-	// Commas is set if any number has a comma. Without one there is nothing to respell.
+	point, comma, spaced, dayFirst, monthFirst bool
+	// Commas is set if any number has a comma or a no-break space. Without one there is nothing to respell.
 	Commas bool
+	// Points is set if any number has a point that could group thousands.
+	Points bool
 	// Dates is set if any date has its year last.
 	Dates bool
 }
@@ -57,17 +63,22 @@ func (c *Clues) Add(text []byte) {
 	hasComma := bytes.IndexByte(text, ',') >= 0
 	c.point = c.point || withPoint && !withComma
 	c.comma = c.comma || withComma && !withPoint && hasComma
-	c.Commas = c.Commas || hasComma && (withPoint || withComma)
+	c.spaced = c.spaced || (withPoint || withComma) && hasNoBreakSpace(text)
+	c.Commas = c.Commas || c.spaced || hasComma && (withPoint || withComma)
+	c.Points = c.Points || withComma && bytes.IndexByte(text, '.') >= 0
 }
 
 // Merge adds the clues of other values.
 func (c *Clues) Merge(o Clues) {
-	*c = Clues{c.point || o.point, c.comma || o.comma, c.dayFirst || o.dayFirst, c.monthFirst || o.monthFirst, c.Commas || o.Commas, c.Dates || o.Dates}
+	*c = Clues{
+		c.point || o.point, c.comma || o.comma, c.spaced || o.spaced, c.dayFirst || o.dayFirst, c.monthFirst || o.monthFirst,
+		c.Commas || o.Commas, c.Points || o.Points, c.Dates || o.Dates,
+	}
 }
 
 // Style returns what the clues agree on.
 func (c Clues) Style() Style {
-	return Style{Decimal: either(c.point, ".", c.comma, ","), DateOrder: either(c.dayFirst, "dmy", c.monthFirst, "mdy")}
+	return Style{Decimal: either(c.point, ".", c.comma || c.spaced && !c.point, ","), DateOrder: either(c.dayFirst, "dmy", c.monthFirst, "mdy")}
 }
 
 func either(isA bool, a string, isB bool, b string) string {
@@ -84,11 +95,18 @@ func either(isA bool, a string, isB bool, b string) string {
 func (t *Table) respell(column int, cells []Cell) {
 	var scratch []byte
 	switch kind, style := t.Columns[column].Type.Kind, t.Columns[column].Style; {
+	case kind.IsNumber() && style.Decimal == EitherDecimal:
+		for row, c := range cells {
+			var clues Clues
+			if clues.Add(t.Bytes(c)); clues.Points && !t.Fail(row, column, ambiguousNumber(t.Bytes(c))) {
+				return
+			}
+		}
 	case kind.IsNumber() && style.Decimal != "":
 		for row, c := range cells {
 			var ok bool
 			text := bytes.TrimSpace(t.Bytes(c))
-			if c.IsNull() || bytes.IndexByte(text, ',') < 0 && (style.Decimal == "." || bytes.IndexByte(text, '.') < 0) {
+			if c.IsNull() || bytes.IndexByte(text, ',') < 0 && (style.Decimal == "." || bytes.IndexByte(text, '.') < 0) && !hasNoBreakSpace(text) {
 				continue
 			}
 			if scratch, ok = plainNumber(scratch[:0], text, style.Decimal[0]); ok {
@@ -120,6 +138,11 @@ func ambiguousDate(text []byte) error {
 		WithHint("Set the option date_order to 'dmy' if the day comes first, or to 'mdy' if the month does.")
 }
 
+func ambiguousNumber(text []byte) error {
+	return sqlerr.New(sqlerr.InvalidTextRepresentation, "number %q is ambiguous", Excerpt(text)).
+		WithHint("Set the option decimal_separator to '.' if the point starts the fraction, or to ',' if it groups thousands.")
+}
+
 func invalid(kind vector.Kind, text []byte) *sqlerr.Error {
 	return sqlerr.New(sqlerr.InvalidTextRepresentation, "invalid input syntax for type %s: %q", kind, Excerpt(text))
 }
@@ -128,7 +151,17 @@ func invalid(kind vector.Kind, text []byte) *sqlerr.Error {
 func (t *Table) failToParse(row, column int, c Cell, cause error) (goOn bool) {
 	var clues Clues
 	clues.Add(t.Bytes(c))
-	if target := t.Columns[column]; target.Style != nil && target.Type.Kind.IsNumber() && clues.Commas {
+	switch target := t.Columns[column]; {
+	case target.Style == nil || !target.Type.Kind.IsNumber():
+	case !bytes.ContainsAny(t.Bytes(c), "0123456789") && sqlerr.From(cause).Hint == "":
+		hint := "If that stands for a missing value, give it as the option null."
+		if t.Inferred {
+			hint += " " + inferredHint
+		}
+		cause = sqlerr.From(cause).WithHint("%s", hint)
+	case clues.Points && !clues.Commas && !t.Inferred:
+		cause = sqlerr.From(cause).WithHint("If the point groups thousands, set the option decimal_separator to ','.")
+	case clues.Commas:
 		cause = sqlerr.From(cause).WithHint("Set the option decimal_separator to ',' if the comma starts the fraction, or to '.' if it groups thousands.")
 	}
 	return t.Fail(row, column, cause)
@@ -137,14 +170,13 @@ func (t *Table) failToParse(row, column int, c Cell, cause error) (goOn bool) {
 // plainNumber appends a number without its groups of thousands, and with a decimal point.
 // It reports whether the text is a number with that decimal separator.
 func plainNumber(dst, text []byte, decimal byte) (plain []byte, ok bool) {
-	grouper := ',' + '.' - decimal
 	unsigned := trimSign(text)
 	dst = append(dst, text[:len(text)-len(unsigned)]...)
 	first, rest := cutDigits(unsigned)
 	dst = append(dst, first...)
-	for len(rest) > 0 && rest[0] == grouper {
+	for grouper := grouperAt(rest, decimal); grouper != "" && bytes.HasPrefix(rest, []byte(grouper)); {
 		var group []byte
-		if group, rest = cutDigits(rest[1:]); len(group) != 3 || len(first) == 0 || len(first) > 3 || first[0] == '0' {
+		if group, rest = cutDigits(rest[len(grouper):]); len(group) != 3 || len(first) == 0 || len(first) > 3 || first[0] == '0' {
 			return dst, false
 		}
 		dst = append(dst, group...)
@@ -155,6 +187,33 @@ func plainNumber(dst, text []byte, decimal byte) (plain []byte, ok bool) {
 		dst = append(append(dst, '.'), fraction...)
 	}
 	return append(dst, rest...), len(first)+len(fraction) > 0 && (len(rest) == 0 || isExponent(rest))
+}
+
+// groupers may stand between thousands. A plain space is not among them, since telephone numbers have those.
+var groupers = [...]string{",", ".", "\u00a0", "\u202f"}
+
+func grouperAt(text []byte, decimal byte) string {
+	for _, grouper := range groupers {
+		if grouper[0] != decimal && bytes.HasPrefix(text, []byte(grouper)) {
+			return grouper
+		}
+	}
+	return ""
+}
+
+func hasNoBreakSpace(text []byte) bool {
+	return bytes.Contains(text, []byte("\u00a0")) || bytes.Contains(text, []byte("\u202f"))
+}
+
+// Number returns the value of a text, if it is a number in this style.
+func (s Style) Number(text []byte) (value float64, ok bool) {
+	decimal := byte('.')
+	if s.Decimal == "," {
+		decimal = ','
+	}
+	plain, ok := plainNumber(nil, bytes.TrimSpace(text), decimal)
+	value, err := strconv.ParseFloat(string(plain), 64)
+	return value, ok && err == nil
 }
 
 // shortDate is three numbers of which the first is short, so that their order is in question.

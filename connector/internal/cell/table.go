@@ -44,9 +44,11 @@ type Column struct {
 type Plan struct {
 	Columns  []Column
 	Inferred bool
-	Zone     *time.Location
-	output   []int // Indexes into Columns.
-	skip     bool
+	// WholeFloats lets an integer be written as 12.0, as programs do that keep it in a float.
+	WholeFloats bool
+	Zone        *time.Location
+	output      []int // Indexes into Columns.
+	skip        bool
 }
 
 // NewPlan returns the plan for a request.

@@ -1,0 +1,185 @@
+package format_test
+
+import (
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/flowsql/flowsql/connector/internal/block"
+	"github.com/flowsql/flowsql/connector/internal/readtest"
+)
+
+// One table, as programs and people save it. Each way must give the same rows, declared or inferred.
+const (
+	salesColumns = "id int8, name text, amount float8, day date, at timestamp, paid bool"
+	salesRows    = `1|José "Pepe" Ruiz|1234.5|2024-01-31|2024-01-31 08:15:00|t;2|Brontë, Zoë|-20.25|2024-03-04|∅|f;3|∅|7|∅|2024-03-04 17:45:30|∅`
+	salesCSV     = `id,name,amount,day,at,paid
+1,"José ""Pepe"" Ruiz",1234.5,2024-01-31,2024-01-31 08:15:00,true
+2,"Brontë, Zoë",-20.25,2024-03-04,,false
+3,,7,,2024-03-04 17:45:30,
+`
+	salesJSON = `{"id":1,"name":"José \"Pepe\" Ruiz","amount":1234.5,"day":"2024-01-31","at":"2024-01-31 08:15:00","paid":true}
+{"id":2,"name":"Brontë, Zoë","amount":-20.25,"day":"2024-03-04","at":null,"paid":false}
+{"id":3,"name":null,"amount":7,"day":null,"at":"2024-03-04 17:45:30","paid":null}
+`
+)
+
+// saved is a way to save the table. If it has options, then without them it gives the error.
+type saved struct{ name, text, options, refusal string }
+
+func replaced(text string, pairs ...string) string {
+	return strings.NewReplacer(pairs...).Replace(text)
+}
+
+func savedInAnyFormat(text string) []saved {
+	return []saved{
+		{name: "clean", text: text},
+		{name: "byte-order mark", text: "\uFEFF" + text},
+		{name: "windows lines", text: replaced(text, "\n", "\r\n")},
+		{name: "old mac lines", text: replaced(text, "\n", "\r")},
+		{name: "mixed lines", text: strings.Replace(text, "\n", "\r\n", 2)},
+		{name: "no last line break", text: strings.TrimSpace(text)},
+		{name: "blank lines", text: replaced(text, "\n", "\n \n\n")},
+		{name: "exponents", text: replaced(text, "1234.5", "1.2345E+03")},
+		{name: "T before the time", text: replaced(text, " 08:", "T08:", " 17:", "T17:")},
+		{name: "slashes", text: replaced(text, "2024-01-", "2024/01/", "2024-03-", "2024/03/")},
+		{name: "named months", text: replaced(text, "2024-01-31", "31 Jan 2024", "2024-03-04", "4-Mar-2024")},
+		{"short years", replaced(text, "2024-01-31", "31/01/24", "2024-03-04", "04/03/24"), "date_order=dmy", ""},
+		{"windows-1252", must(charmap.Windows1252.NewEncoder().String(text)), "encoding=windows-1252", "ERROR 22021…option encoding"},
+		{"utf-16", must(unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(text)), "encoding=utf-16", "ERROR 22021…option encoding"},
+	}
+}
+
+func checkSaved(t *testing.T, fileName string, ways []saved) {
+	for _, way := range ways {
+		t.Run(way.name, func(t *testing.T) {
+			for _, columns := range []string{salesColumns, ""} {
+				source, err := table(t, fileName, way.options, columns, way.text)
+				if expect(t, readtest.Outcome(source, err), salesRows); err == nil {
+					expect(t, strings.ToLower(readtest.Describe(source.Columns())), salesColumns)
+				}
+				if way.refusal != "" {
+					expect(t, readtest.Outcome(table(t, fileName, "", columns, way.text)), way.refusal)
+				}
+			}
+		})
+	}
+}
+
+func TestCSVAsPeopleSaveIt(t *testing.T) {
+	semicolons := replaced(salesCSV, ", ", ", ", ",", ";")
+	commas := replaced(semicolons, ".", ",")
+	header, rows, _ := strings.Cut(salesCSV, "\n")
+	checkSaved(t, "t.csv", append(savedInAnyFormat(salesCSV), []saved{
+		{name: "semicolons", text: semicolons},
+		{name: "tabs", text: replaced(semicolons, ";", "\t")},
+		{name: "spaces after commas", text: replaced(semicolons, ";", ", ")},
+		{name: "excel's sep", text: "sep=;\n" + semicolons},
+		{name: "decimal commas", text: commas},
+		{name: "thousands points", text: replaced(commas, "1234", "1.234")},
+		{name: "thousands commas", text: replaced(salesCSV, "1234.5", `"1,234.5"`)},
+		{name: "thousands spaces", text: replaced(commas, "1234", "1\u00a0234")},
+		{name: "narrow thousands spaces", text: replaced(salesCSV, "1234", "1\u202f234")},
+		{name: "capitals", text: strings.ToUpper(header) + "\n" + replaced(rows, "true", "TRUE")},
+		{name: "spaces after names", text: replaced(header, ",", " ,") + "\n" + rows},
+		{name: "title", text: "Sales,,,,,\n,,,,,\n" + salesCSV},
+		{name: "export details", text: "Report: sales\nMade on,2024-04-01\n\n" + salesCSV},
+		{name: "empty rows", text: salesCSV + ",,,,,\n,,,,,\n"},
+		{name: "empty last column", text: replaced(salesCSV, "\n", ",\n")},
+		{name: "day first", text: replaced(salesCSV, "2024-01-31", "31.01.2024", "2024-03-04", "04.03.2024")},
+		{name: "month first", text: replaced(salesCSV, "2024-01-31", "1/31/2024", "2024-03-04", "3/4/2024")},
+		{"total", salesCSV + "Total,,1221.25,,,\n\n", "total_rows=skip", "ERROR 22P04 t.csv, line 5…total_rows"},
+		{"total with commas", commas + ";Summe:;1.221,25;;;\n", "total_rows=skip", "ERROR 22P04 t.csv, line 5…total_rows"},
+		{"units", header + "\n,,EUR,,,\n" + rows, "header_rows=2", "ERROR 22P0…line 2"},
+	}...))
+}
+
+func TestJSONAsPeopleSaveIt(t *testing.T) {
+	array := "[" + replaced(strings.TrimSpace(salesJSON), "\n", ",") + "]"
+	checkSaved(t, "t.json", append(savedInAnyFormat(salesJSON), []saved{
+		{name: "array", text: array},
+		{name: "indented array", text: "\uFEFF" + replaced(array, "{", "\r\n  {\r\n    ", `,"`, ",\r\n    \"", "}", "\r\n  }")},
+		{name: "escapes", text: replaced(salesJSON, "é", `\u00e9`, `"id"`, `"\u0069d"`)},
+		{name: "capitals", text: replaced(salesJSON, `"name"`, `"NAME"`)},
+		{name: "nulls left out", text: replaced(salesJSON, `,"at":null`, "", `,"name":null`, "")},
+		{"day first", replaced(salesJSON, "2024-01-31", "31/01/2024", "2024-03-04", "04/03/2024"), "date_order=dmy", "ERROR 22007…date_order"},
+	}...))
+}
+
+func TestCSVAsksWhereItIsInDoubt(t *testing.T) {
+	checkInference(t, "t.csv", []readCase{
+		{"comma", "", "n float8, s text", "n;s\n1,234;x\n", "ERROR 22P02 t.csv, line 2, column n…decimal_separator"},
+		{"point among semicolons", "", "n float8, s text", "n;s\n5;w\n1.234;x\n", "ERROR 22P02 t.csv, line 3, column n…ambiguous…decimal_separator"},
+		{"point beside decimal commas", "", "n float8, m float8", "n,m\n1.234,\"2,5\"\n", "ERROR 22P02 t.csv, line 2, column n…decimal_separator"},
+		{"point by option", "decimal_separator=,", "n int8, s text", "n;s\n1.234;x\n", "1234|x"},
+		{"point by another field", "", "n float8, m float8", "n;m\n1.234;0.5\n", "1.234|0.5"},
+		{"point among commas", "", "n float8, s text", "n,s\n1.234,x\n", "1.234|x"},
+		{"first decimal comma after many rows", "", "n float8, s text", "n;s\n" + strings.Repeat("1;x\n", 200) + "1,5;y\n", strings.Repeat("1|x;", 200) + "1.5|y"},
+		{"date", "", "d date", "d\n03/04/2024\n", "ERROR 22007 t.csv, line 2, column d…date_order"},
+		{"versions beside dates", "", "d date, v text", "d,v\n31.01.2024,1.2.10\n", "2024-01-31|1.2.10"},
+		{"two delimiters", "", "", "a;b,c\nx;y,z\n", "ERROR 22P04…could be ',' or ';'…option delimiter"},
+		{"decimal commas without a header", "header=false", "column1 float8, column2 float8", "1,5;2,5\n3,5;4,5\n", "1.5|2.5;3.5|4.5"},
+		{"line break in a name", "", "a\rb int8, c int8", "\"a\rb\",c\n1,2\n", "1|2"},
+		{"units", "", "", "n,s\nkg,\n1,x\n2,y\n", "ERROR 22P04…line 2 looks like a row of units…header_rows"},
+		{"units as data", "header_rows=1", "n text, s text", "n,s\nkg,\n1,x\n2,y\n", "kg|∅;1|x;2|y"},
+		{"no units", "", "n text", "n\nkg\n1\n2\n", "kg;1;2"},
+		{"total as data", "total_rows=keep", "s text, n int8", "s,n\nx,1\ny,2\nTotal,3\n", "x|1;y|2;Total|3"},
+		{"no total", "", "s text, n int8", "s,n\nx,1\ny,2\nTotal,4\n", "x|1;y|2;Total|4"},
+	})
+	checkTables(t, "t.csv", []readCase{
+		{"comma in a name", "", "n float8", "s, t;n\nx;1,5\n", "1.5"},
+		{"whole floats", "", "n int4", "n\n1.0\n-20.00\n", "1;-20"},
+		{"thousands or zeros", "", "n int4", "n\n1.000\n", "ERROR 22P02…decimal_separator"},
+		{"word for null", "", "n int4", "n\nn/a\n", "ERROR 22P02…option null"},
+		{"no header rows", "header_rows=0", "n int4", "n\n", "ERROR 22023…header_rows"},
+	})
+}
+
+func TestInferenceKeepsEveryDigit(t *testing.T) {
+	for _, c := range []struct{ values, kind, want string }{
+		{"9007199254740993 -9223372036854775808", "int8", ""},
+		{"9223372036854775808 1", "text", ""},
+		{"9007199254740993 0.5", "numeric", ""},
+		{"0.30000000000000004 123456.78901234567", "float8", ""},
+		{"1.000000000000000056e-01 0.5000000000000000000000", "float8", "0.1;0.5"},
+		{"99999999999999.99", "numeric", ""},
+		{"0.12345678901234567890 2", "numeric", ""},
+		{"0." + strings.Repeat("123", 20), "text", ""},
+		{"1e-400", "text", ""},
+	} {
+		if c.want == "" {
+			c.want = replaced(c.values, " ", ";")
+		}
+		checkInference(t, "t.csv", []readCase{{c.values, "", "n " + c.kind, "n\n" + replaced(c.values, " ", "\n"), c.want}})
+		checkInference(t, "t.json", []readCase{{c.values, "", "n " + c.kind, `{"n":` + replaced(c.values, " ", "}\n{\"n\":") + "}", c.want}})
+	}
+}
+
+func TestLateValuesAreNeverChanged(t *testing.T) {
+	const wide = "some text to fill the sample sooner"
+	for _, c := range [][2]string{
+		{"1", "1.5"}, {"1", "9223372036854775808"}, {"1.5", "9007199254740993"}, {"1.5", "0.12345678901234567890"}, {"true", "1"},
+		{"0.12345678901234567890", "0." + strings.Repeat("123", 20)}, {"1", `"\u0031"`},
+		{`"2024-01-02"`, `"2024-01-02 03:04:05"`}, {`"2024-01-02 03:04:05"`, `"2024-01-02 03:04:05+02"`},
+	} {
+		for name, parts := range map[string][3]string{"t.csv": {"v,s\n", "", "," + wide + "\n"}, "t.json": {"", `{"v":`, `,"s":"` + wide + "\"}\n"}} {
+			text := parts[0] + strings.Repeat(parts[1]+c[0]+parts[2], block.Size/len(wide)) + parts[1] + c[1] + parts[2]
+			expect(t, readtest.Outcome(table(t, name, "", "", text)), "ERROR 22…column v…Declare")
+		}
+	}
+}
+
+func TestLateJSONKey(t *testing.T) {
+	const row, rows = `{"a":1,"b":2}` + "\n", block.Size / 8
+	source := must(table(t, "t.json", "", "", strings.Repeat(row, rows)+`{"a":1,"c":null}`+"\n"+`{"a":1,"c":3}`))
+	expect(t, readtest.Outcome(source, nil), `ERROR 22P04 t.json, line 65538: key "c" is not among the inferred columns…Declare`)
+
+	// A query that names its columns loses nothing.
+	scan := readtest.Everything(source)
+	scan.Columns = scan.Columns[:1]
+	if got := drain(source, scan); got != rows+2 {
+		t.Errorf("read %d rows", got)
+	}
+}
