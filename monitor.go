@@ -8,6 +8,7 @@ import (
 	"github.com/flowsql/flowsql/catalog"
 	"github.com/flowsql/flowsql/exec"
 	"github.com/flowsql/flowsql/planner"
+	"github.com/flowsql/flowsql/planner/plan"
 	"github.com/flowsql/flowsql/vector/datetime"
 	"github.com/flowsql/flowsql/window"
 )
@@ -23,6 +24,9 @@ type queryStats struct {
 	trouble    *Error // Why a system is being tried again.
 	isStuck    bool
 	waiting    int64 // Rows that a sink has yet to commit.
+	unread     int64 // Rows that its reader has yet to take.
+	backlog    int64 // Bytes of commits that it has yet to take.
+	isPaused   bool  // Its external streams wait for its sink.
 }
 
 func (q *query) stats() queryStats {
@@ -36,20 +40,29 @@ func (q *query) stats() queryStats {
 	if q.view != nil && q.view.sink != nil {
 		trouble := q.view.sink.trouble.Load()
 		stats.trouble, stats.isStuck, stats.waiting = cmp.Or(trouble, stats.trouble), trouble != nil && q.view.sink.isStuck.Load(), q.view.sink.waiting()
+		stats.isPaused = !stats.isDone && !q.view.sink.hasRoom() && q.root.Contains(q.view.isPulled)
+	}
+	if q.view == nil {
+		for _, batch := range q.rows {
+			stats.unread += int64(batch.Rows)
+		}
+		stats.backlog = int64(q.subscription.Backlog())
 	}
 	return stats
 }
 
-// queriesOf returns the continuous queries that a user may see.
-func (e *Engine) queriesOf(reader catalog.Role) []*query {
-	return slices.DeleteFunc(e.runningQueries(), func(q *query) bool { return !maySee(reader, q.user()) })
+// queriesOf returns the continuous queries that an observer may see and has asked for.
+func (e *Engine) queriesOf(o observer) []*query {
+	queries := slices.DeleteFunc(e.runningQueries(), func(q *query) bool { return !maySee(o.Role, q.user()) || o.only != 0 && q.id != o.only })
+	for i := 0; i < len(queries) && !o.isPassive; i++ {
+		queries[i].catchUp()
+	}
+	return queries
 }
 
-// currentStats returns the figures of those queries, as of all that has been committed.
-func (e *Engine) currentStats(reader catalog.Role) []queryStats {
+func (e *Engine) currentStats(o observer) []queryStats {
 	var all []queryStats
-	for _, q := range e.queriesOf(reader) {
-		q.catchUp()
+	for _, q := range e.queriesOf(o) {
 		all = append(all, q.stats())
 	}
 	return all
@@ -72,7 +85,7 @@ func orNull(text string) any {
 
 var troubledStates = map[bool]string{false: "retrying", true: "stuck"}
 
-func (e *Engine) listQueries(reader catalog.Role, add func(...any)) {
+func (e *Engine) listQueries(reader observer, add func(...any)) {
 	for _, s := range e.currentStats(reader) {
 		var rowsIn, bytes int64
 		for _, operator := range s.operators {
@@ -80,9 +93,9 @@ func (e *Engine) listQueries(reader catalog.Role, add func(...any)) {
 				rowsIn += operator.RowsOut
 			}
 		}
-		kind, state, failure := "query", "running", ""
+		kind, schema, state, failure := "query", "", "running", ""
 		if s.view != nil {
-			kind = string(s.view.relation.Kind)
+			kind, schema = string(s.view.relation.Kind), s.view.relation.Schema
 		}
 		if s.failure != nil {
 			state, failure = "failed", s.failure.Error()
@@ -100,7 +113,8 @@ func (e *Engine) listQueries(reader catalog.Role, add func(...any)) {
 			watermark = result.Watermark
 		}
 		late, aside := s.rejects.totals()
-		add(s.id, s.name(), kind, s.text, state, s.startedAt, rowsIn, result.RowsOut, late, aside, bytes, watermark, s.lag(result.Watermark), orNull(failure), s.waiting)
+		add(s.id, s.name(), kind, s.text, state, s.startedAt, rowsIn, result.RowsOut, late, aside, bytes, watermark, s.lag(result.Watermark), orNull(failure), s.waiting,
+			orNull(schema), s.unread, s.backlog, s.isPaused)
 	}
 	for _, m := range e.mirrors.current() {
 		state, failure := "running", ""
@@ -108,22 +122,27 @@ func (e *Engine) listQueries(reader catalog.Role, add func(...any)) {
 			state, failure = troubledStates[m.isStuck.Load()], trouble.Error()
 		}
 		if rows, none := m.rows.Load(), int64(0); reader.IsAdmin {
-			add(m.id, m.relation.Name, string(m.relation.Kind), nil, state, m.startedAt, rows, rows, none, m.rejected.Load(), none, nil, nil, orNull(failure), none)
+			add(m.id, m.relation.Name, string(m.relation.Kind), nil, state, m.startedAt, rows, rows, none, m.rejected.Load(), none, nil, nil, orNull(failure), none,
+				m.relation.Schema, none, none, false)
 		}
 	}
 }
 
-func (e *Engine) listOperators(reader catalog.Role, add func(...any)) {
+func (e *Engine) listOperators(reader observer, add func(...any)) {
 	for _, s := range e.currentStats(reader) {
 		for i, operator := range s.operators {
 			name, details := planner.Describe(operator.Node)
+			inputs := make([]int64, len(operator.Inputs))
+			for port, input := range operator.Inputs {
+				inputs[port] = int64(input + 1)
+			}
 			add(s.id, s.name(), int64(i+1), name, strings.Join(details, "; "), operator.RowsIn, operator.RowsOut,
-				orNull(operator.Node.State), operator.StateBytes, operator.Watermark, s.lag(operator.Watermark))
+				orNull(operator.Node.State), operator.StateBytes, operator.Watermark, s.lag(operator.Watermark), inputs, int64(operator.Stage+1), details)
 		}
 	}
 }
 
-func (e *Engine) listWatermarks(reader catalog.Role, add func(...any)) {
+func (e *Engine) listWatermarks(reader observer, add func(...any)) {
 	for _, s := range e.currentStats(reader) {
 		least := int64(window.MaxTime)
 		for _, p := range s.partitions {
@@ -140,12 +159,10 @@ func (e *Engine) listWatermarks(reader catalog.Role, add func(...any)) {
 	}
 }
 
-func (e *Engine) listRejectedRows(reader catalog.Role, add func(...any)) {
-	for _, q := range e.queriesOf(reader) {
-		q.catchUp()
-	}
+func (e *Engine) listRejectedRows(reader observer, add func(...any)) {
+	e.queriesOf(reader) // They may have rows yet to reject.
 	for _, row := range e.rejected.all() {
-		if !maySee(reader, row.user) {
+		if !maySee(reader.Role, row.user) {
 			continue
 		}
 		var id any
@@ -155,3 +172,37 @@ func (e *Engine) listRejectedRows(reader catalog.Role, add func(...any)) {
 		add(id, row.query, row.at, row.isLate, string(row.Cause.Code), row.Cause.Message, orNull(row.Cause.Where), row.Row)
 	}
 }
+
+func (e *Engine) listRelations(reader observer, add func(...any)) {
+	for _, r := range e.committed().Relations() {
+		if r.Kind == catalog.Index || r.Kind == catalog.Sequence || r.IsTemporary() || r.Held(reader.Role) == 0 && !r.Access.IsOwnedBy(reader.Role) {
+			continue
+		}
+		types := make([]string, len(r.Columns))
+		for i, column := range r.Columns {
+			types[i] = column.Type.String()
+		}
+		var connector, eventTime string
+		if r.IsExternal() || r.Sink != nil {
+			connector = cmp.Or(r.Options["connector"], "file")
+		}
+		if r.Watermark != nil {
+			eventTime = r.Columns[r.Watermark.Column].Name
+		}
+		add(r.Schema, r.Name, string(r.Kind), orNull(connector), r.ColumnNames(), types, orNull(eventTime))
+	}
+}
+
+// Health returns why the engine can no longer commit, or nil: it is closed, or its data directory is frozen.
+func (e *Engine) Health() error { return cmp.Or(e.checkOpen(), e.store.Err()) }
+
+// QueryID returns the id under which flowsql.queries has a continuous query, or else zero.
+func (r *Result) QueryID() int64 {
+	if !r.Continuous || r.query == nil {
+		return 0
+	}
+	return r.query.id
+}
+
+// HasOp reports whether the first column is the op of a query that withdraws rows.
+func (r *Result) HasOp() bool { return r.query != nil && r.query.root.Op.(*plan.Write).ShowsOp }

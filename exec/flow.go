@@ -110,6 +110,7 @@ type Flow struct {
 	isDue     bool // The next step must run, whatever the sources have.
 	ctx       context.Context
 
+	trace     *trace // Nil for a batch query.
 	saved     savedSoFar
 	restoring []savedVertex // By vertex, during Restore.
 }
@@ -135,6 +136,7 @@ func start(root *plan.Node, env Env, read *tables) (*Flow, error) {
 		f.Close()
 		return nil, err
 	}
+	f.startTrace()
 	f.isSettled = !slices.ContainsFunc(f.sources, func(s *source) bool { return s.isPreloaded })
 	return f, nil
 }
@@ -214,6 +216,9 @@ func (f *Flow) Step(ctx context.Context) (rows []*vector.Batch, state State, err
 	hasWork := f.admit() || f.isDue
 	fetched, err := f.fetch()
 	if err != nil {
+		if cause := f.checkCancelled(); cause != nil { // A source that stops waiting does not know why.
+			err = cause
+		}
 		return nil, Done, err
 	}
 	if hasWork = hasWork || fetched; !hasWork && (f.Context.Now == before || !f.watchesClock) {
@@ -226,7 +231,7 @@ func (f *Flow) Step(ctx context.Context) (rows []*vector.Batch, state State, err
 			return nil, Done, err
 		}
 	}
-	if root.loaded && !f.isSettled {
+	if f.trace.endStep(f); root.loaded && !f.isSettled {
 		f.isSettled, f.isDue = true, true
 	}
 	switch {

@@ -39,7 +39,9 @@ func (f *Flow) add(node *plan.Node, shared map[*plan.Subplan]*vertex) (*vertex, 
 	}
 	node.Expressions(func(_ int, e **expr.Expr) { f.watchesClock = f.watchesClock || (*e).Volatility() != function.Immutable })
 	v.index, v.leads, f.vertices = len(f.vertices), v.inputs, append(f.vertices, v)
-	return v, f.implement(v)
+	err := f.implement(v)
+	v.isFused = v.newTransform != nil
+	return v, err
 }
 
 // implement gives a vertex its source, transform or shards.

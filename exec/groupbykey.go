@@ -35,6 +35,9 @@ type groupByKey struct {
 	isShown []bool
 	isDue   []bool // By group: it has a pane among the firings being emitted.
 
+	isTraced bool
+	fired    []Pane // In this step, if it is traced.
+
 	// The parcel in hand, whose rows from added on have yet to reach the accumulators.
 	parcel parcel
 	ids    []uint32

@@ -29,6 +29,9 @@ func (g *groupByKey) emitFirings(s *step, isLast bool) error {
 		for _, firing := range run {
 			g.isDue[firing.Group] = false
 		}
+		if g.isTraced {
+			g.noteFirings(run)
+		}
 		if g.op.Holds {
 			g.release(s, run)
 		} else if err := g.emitPanes(s, run); err != nil {

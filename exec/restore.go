@@ -67,6 +67,7 @@ func (f *Flow) restore(root *plan.Node, head []byte, pieces iter.Seq2[[]byte, er
 	}
 	f.Context.Now, f.clock, f.isDue, f.isSettled = now, clock, isDue, true
 	f.markWanted()
+	f.startTrace()
 	f.trackChanges()
 	if err := f.readPieces(pieces, chain); err != nil {
 		return err

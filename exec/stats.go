@@ -11,6 +11,9 @@ type OperatorStats struct {
 	PeakBytes       int64 // Known only with Env.MeasuresPeaks.
 	SpilledBytes    int64
 	Watermark       int64
+	Inputs          []int // Their places among the operators.
+	// Stage is shared by the operators that take a batch one after another, in one pass. It counts from 0.
+	Stage int
 }
 
 // PartitionStats is how far one partition of a stream has come.
@@ -23,13 +26,30 @@ type PartitionStats struct {
 // Operators describes each node, after its inputs.
 func (f *Flow) Operators() []OperatorStats {
 	stats := make([]OperatorStats, len(f.vertices))
+	stages := 0
 	for i, v := range f.vertices {
 		stats[i] = OperatorStats{
 			Node: v.node, RowsIn: v.rowsIn.Load(), RowsOut: v.rowsOut.Load(), IsSource: v.source != nil,
 			StateBytes: v.stateSize(), PeakBytes: v.peakBytes, SpilledBytes: v.disk.length, Watermark: v.watermark,
 		}
+		for _, input := range v.inputs {
+			stats[i].Inputs = append(stats[i].Inputs, input.index)
+		}
+		if v.isFused {
+			stats[i].Stage = stats[v.streamedInput().index].Stage
+		} else {
+			stats[i].Stage, stages = stages, stages+1
+		}
 	}
 	return stats
+}
+
+// streamedInput returns the input whose rows pass straight through a transform, or the first if several do.
+func (v *vertex) streamedInput() *vertex {
+	if join, ok := v.node.Op.(*plan.Join); ok && join.Method == plan.IndexLeft {
+		return v.inputs[1]
+	}
+	return v.inputs[0]
 }
 
 // Partitions describes each partition that has a watermark.

@@ -54,6 +54,7 @@ type vertex struct {
 	// newTransform makes a worker's own transform. With shards, it serves only the input of which passes holds.
 	newTransform func() (transform, error)
 	passes       func(port int) bool
+	isFused      bool // It has, or had, a transform.
 
 	shards []*shard
 	// keys has, for each input, the columns by which its rows are sent to shards.

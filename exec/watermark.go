@@ -67,10 +67,12 @@ func (s *source) observe(p *partition, batch *vector.Batch, arrival int64) *vect
 	batch = &vector.Batch{Columns: batch.Columns[:s.width], Rows: batch.Rows, Weights: batch.Weights}
 	if s.marks = grown(s.marks, batch.Rows, 0); !s.addsMark {
 		p.tracker.Observe(times, s.marks)
+		s.trace.sample(s, times, s.marks)
 		return batch
 	}
 	marks, values := vector.Make[int64](vector.Int8.Type(), batch.Rows)
 	p.tracker.Observe(times, values)
+	s.trace.sample(s, times, values)
 	return beside(batch, marks)
 }
 

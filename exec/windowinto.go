@@ -36,14 +36,20 @@ func (f *Flow) newWindowInto(op *plan.WindowInto, v *vertex) transform {
 			streams = append(streams, read.Relation.Name)
 		}
 	})
-	if w.streams = strings.Join(streams, " or "); op.Spec.Kind != window.Session {
-		var zone *time.Location
-		if op.Calendar {
-			zone = f.Context.Zone
-		}
-		w.assigner = window.NewAssigner(op.Spec, zone)
-	}
+	w.streams, w.assigner = strings.Join(streams, " or "), f.assignerOf(op)
 	return w.apply
+}
+
+// assignerOf returns nil for sessions.
+func (f *Flow) assignerOf(op *plan.WindowInto) *window.Assigner {
+	if op.Spec.Kind == window.Session {
+		return nil
+	}
+	var zone *time.Location
+	if op.Calendar {
+		zone = f.Context.Zone
+	}
+	return window.NewAssigner(op.Spec, zone)
 }
 
 func (w *windowInto) apply(_ int, in *vector.Batch, emit emitter) error {

@@ -78,6 +78,13 @@ func (sub *Subscription) TakeAt(clock func() int64) (commits []Committed, now in
 	return commits, min(clock(), unpublished), err
 }
 
+// Backlog returns the bytes of the commits that wait to be taken.
+func (sub *Subscription) Backlog() int {
+	sub.mu.Lock()
+	defer sub.mu.Unlock()
+	return sub.size
+}
+
 // Close ends the subscription and frees its backlog. It may be called again, and from Derive.
 func (sub *Subscription) Close() {
 	sub.store.feed.Lock()
