@@ -22,7 +22,13 @@ func (h *health) mustOpen(open func() (vfs.File, error)) (vfs.File, error) {
 }
 
 func (f freezingFS) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
-	return f.mustOpen(func() (vfs.File, error) { return f.FS.Create(name, category) })
+	return f.mustOpen(func() (vfs.File, error) {
+		file, err := f.FS.Create(name, category)
+		if isLog(name) {
+			return &zeroedLog{File: file}, err
+		}
+		return file, err
+	})
 }
 
 func (f freezingFS) OpenDir(name string) (vfs.File, error) {

@@ -3,6 +3,7 @@ package expr
 import (
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/function"
+	"github.com/flowsql/flowsql/vector/function/cast"
 )
 
 // Step is one step of a Program: a filter, or else an assignment.
@@ -101,6 +102,13 @@ func (p *Program) runSteps(in *vector.Batch) (*frame, error) {
 func Evaluate(ctx *function.Context, e *Expr) (*vector.Vector, error) {
 	if e.Op == OpConstant {
 		return e.Value, nil
+	}
+	if e.Op == OpCast && e.Args[0].Op == OpConstant { // Each literal of an INSERT is one, and a program costs more than the cast.
+		value, err := cast.New(e.Args[0].Type, e.Type, e.Explicit)(ctx, []*vector.Vector{e.Args[0].Value}, 1)
+		if err != nil {
+			return nil, err
+		}
+		return value.AsConstant(), nil
 	}
 	p, err := Compile(ctx, nil, nil, []*Expr{e})
 	if err != nil {
