@@ -33,11 +33,13 @@ func main() {
 
 func execute() (err error) {
 	root := newRootCommand()
-	root.AddCommand(newServeCommand(), newBackupCommand(), newSLTCommand())
+	root.AddCommand(newDemoCommand(), newServeCommand(), newBackupCommand(), newSLTCommand())
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nSee '%s --help'", err, cmd.CommandPath())
 	})
+
+	addCompletion(root)
 
 	var profile *os.File
 	profilePath := root.PersistentFlags().String("cpuprofile", "", "write a CPU profile to `FILE`")

@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -43,19 +45,16 @@ func newRootCommand() *cobra.Command {
 Runs each -c and -f in order, or else standard input, up to the first error.
 At a terminal it starts the REPL. The engine is embedded, unless --connect names
 a server, and in memory, unless --data names a directory.`,
-		Example: `  flowsql -c "SELECT count(*) FROM 'trips/*.csv'"
+		Example: `  flowsql demo
+  flowsql --data mydb
+  flowsql -c "SELECT count(*) FROM 'trips/*.csv'"
   flowsql --format csv -f schema.sql -c "SELECT k, sum(v) FROM s GROUP BY k EMIT CHANGES"
   flowsql --connect postgres://127.0.0.1:5433/flowsql`,
-		RunE: func(cmd *cobra.Command, _ []string) error { return r.run(cmd.Context()) },
-	}
-	if info, ok := debug.ReadBuildInfo(); ok {
-		cmd.Version = info.Main.Version
+		Version: version(),
+		RunE:    func(cmd *cobra.Command, _ []string) error { return r.run(cmd.Context()) },
 	}
 	flags := cmd.Flags()
-	flags.FuncP("command", "c", "run `SQL`; may be repeated", func(text string) error {
-		r.steps = append(r.steps, func(ctx context.Context, s *shell.Shell) error { return s.RunCommand(ctx, text) })
-		return nil
-	})
+	addCommandFlag(cmd, &r.steps)
 	flags.FuncP("file", "f", "run the SQL in `FILE`, or on standard input for -; may be repeated", func(path string) error {
 		r.steps, r.scriptsStdin = append(r.steps, fileStep(path)), r.scriptsStdin || path == "-" || path == "/dev/stdin"
 		return nil
@@ -65,6 +64,21 @@ a server, and in memory, unless --data names a directory.`,
 	addEngineFlags(cmd, &r.engine)
 	addDataFlags(cmd, &r.engine)
 	return cmd
+}
+
+// version returns the tag or the commit that the Go tool has stamped on the build.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+func addCommandFlag(cmd *cobra.Command, steps *[]step) {
+	cmd.Flags().FuncP("command", "c", "run `SQL`; may be repeated", func(text string) error {
+		*steps = append(*steps, func(ctx context.Context, s *shell.Shell) error { return s.RunCommand(ctx, text) })
+		return nil
+	})
 }
 
 func addFileFlag(cmd *cobra.Command, steps *[]step, usage string) {
@@ -94,20 +108,13 @@ func (r *rootCommand) run(ctx context.Context) error {
 		runtime.GOMAXPROCS(threads) // Or the collector would take the cores that the user is keeping free.
 	}
 	r.scriptsStdin = r.scriptsStdin || len(r.steps) == 0
-	var release context.CancelFunc
-	switch {
-	case len(r.steps) == 0 && term.IsTerminal(int(os.Stdin.Fd())):
-		r.steps = []step{func(ctx context.Context, s *shell.Shell) error { return s.Interact(ctx, historyFile()) }}
-		ctx, release = signal.NotifyContext(ctx, syscall.SIGTERM) // The REPL has its own use for an interrupt.
-	case len(r.steps) == 0:
-		r.steps = []step{func(ctx context.Context, s *shell.Shell) error { return s.RunStdin(ctx) }}
-		fallthrough
-	default:
-		ctx, release = untilSignal(ctx)
-	}
+	ctx, steps, release := orStdin(ctx, r.steps, shell.Session{HistoryFile: historyFile(), Greeting: r.greeting()})
 	defer release()
-	return runSteps(ctx, r.steps, r.format, func(options client.Options) (client.Conn, error) {
+	return runSteps(ctx, steps, r.format, func(options client.Options) (client.Conn, error) {
 		if r.url != "" {
+			if stdinIsTerminal() {
+				options.AskPassword = askPassword
+			}
 			return client.Dial(ctx, r.url, options)
 		}
 		files := file.Anywhere("")
@@ -117,6 +124,32 @@ func (r *rootCommand) run(ctx context.Context) error {
 		return client.Embed(r.engine, files, options)
 	})
 }
+
+func (r *rootCommand) greeting() string {
+	place := "in memory. Nothing is kept without --data"
+	switch {
+	case r.url != "":
+		place = "connected to a server"
+	case r.engine.DataDir != "":
+		place = "on the database in " + output.Harmless(r.engine.DataDir)
+	}
+	return fmt.Sprintf("FlowSQL %s, %s.\n", version(), place)
+}
+
+// orStdin returns the steps, or if there are none the REPL or the script on standard input, with a context that a signal ends.
+func orStdin(ctx context.Context, steps []step, session shell.Session) (context.Context, []step, context.CancelFunc) {
+	if len(steps) == 0 && stdinIsTerminal() {
+		ctx, release := signal.NotifyContext(ctx, syscall.SIGTERM) // The REPL has its own use for an interrupt.
+		return ctx, []step{func(ctx context.Context, s *shell.Shell) error { return s.Interact(ctx, session) }}, release
+	}
+	if len(steps) == 0 {
+		steps = []step{fileStep("-")}
+	}
+	ctx, release := untilSignal(ctx)
+	return ctx, steps, release
+}
+
+func stdinIsTerminal() bool { return term.IsTerminal(int(os.Stdin.Fd())) }
 
 // runSteps runs steps on one connection, up to the first error or \q.
 func runSteps(ctx context.Context, steps []step, format string, connect func(client.Options) (client.Conn, error)) error {
@@ -138,6 +171,24 @@ func runSteps(ctx context.Context, steps []step, format string, connect func(cli
 		return errInterrupted
 	}
 	return err
+}
+
+// askPassword reads in raw mode, so that Ctrl-C can't leave the terminal without its echo.
+func askPassword(user string) (password string, err error) {
+	usual, err := term.MakeRaw(int(os.Stdin.Fd()))
+	if err != nil {
+		return "", err
+	}
+	defer closeInto(&err, func() error { return term.Restore(int(os.Stdin.Fd()), usual) })
+	terminal := term.NewTerminal(struct {
+		io.Reader
+		io.Writer
+	}{os.Stdin, os.Stderr}, "")
+	if password, err = terminal.ReadPassword("Password for user " + output.Harmless(user) + ": "); errors.Is(err, io.EOF) {
+		_, _ = io.WriteString(terminal, "\n") // Nothing more is written.
+		return "", errInterrupted
+	}
+	return password, err
 }
 
 func historyFile() string {

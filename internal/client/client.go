@@ -54,6 +54,8 @@ type Options struct {
 	OnProgress func(rows, total int64)
 	// FindsRetractions spends a request to a server on Header.Retracts, which is otherwise never set there.
 	FindsRetractions bool
+	// AskPassword is called once if a server wants a password, and none has been given.
+	AskPassword func(user string) (string, error)
 	// CopyIn returns the data of a COPY FROM STDIN.
 	CopyIn func() (io.Reader, error)
 }

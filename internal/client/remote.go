@@ -47,6 +47,12 @@ func Dial(ctx context.Context, url string, options Options) (Conn, error) {
 	config.RuntimeParams["client_encoding"] = "UTF8"
 	maps.Copy(config.RuntimeParams, options.Settings)
 	conn, err := pgconn.ConnectConfig(ctx, config)
+	if err != nil && connectionError(err).Code == sqlerr.InvalidPassword && config.Password == "" && options.AskPassword != nil {
+		if config.Password, err = options.AskPassword(config.User); err != nil {
+			return nil, err
+		}
+		conn, err = pgconn.ConnectConfig(ctx, config)
+	}
 	if err != nil {
 		return nil, connectionError(err)
 	}

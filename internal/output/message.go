@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/rivo/uniseg"
+
 	"github.com/flowsql/flowsql/internal/sqlerr"
 )
 
@@ -18,8 +20,11 @@ type Source struct {
 }
 
 // Error returns the lines that report an error: its SQLSTATE and cause, its place in the SQL, and the rest of its fields.
-func Error(err *sqlerr.Error, source Source) string {
-	return message(fmt.Sprintf("ERROR:  %s (SQLSTATE %s)", err.Message, err.Code), err, source)
+func Error(err *sqlerr.Error, source Source) string { return errorOn(nil, err, source) }
+
+func errorOn(screen *Screen, err *sqlerr.Error, source Source) string {
+	headline := screen.style().apply(red, "ERROR:") + visible(fmt.Sprintf("  %s (SQLSTATE %s)", err.Message, err.Code))
+	return message(screen, headline, err, source)
 }
 
 // Notice returns the lines that report a notice or a warning.
@@ -28,10 +33,10 @@ func Notice(notice *sqlerr.Error) string {
 	if strings.HasPrefix(string(notice.Code), "00") {
 		severity = "NOTICE"
 	}
-	return message(severity+":  "+notice.Message, notice, Source{})
+	return message(nil, visible(severity+":  "+notice.Message), notice, Source{})
 }
 
-func message(headline string, e *sqlerr.Error, source Source) string {
+func message(screen *Screen, headline string, e *sqlerr.Error, source Source) string {
 	var text strings.Builder
 	pointed := e.Position > 0 && source.Text != ""
 	line, offset := source.FirstLine, min(e.Position-1, len(source.Text))
@@ -39,11 +44,11 @@ func message(headline string, e *sqlerr.Error, source Source) string {
 		line += strings.Count(source.Text[:offset], "\n")
 	}
 	if source.Name != "" {
-		fmt.Fprintf(&text, "%s:%d: ", source.Name, line)
+		fmt.Fprintf(&text, "%s:%d: ", Harmless(source.Name), line)
 	}
-	text.WriteString(visible(headline) + "\n")
+	text.WriteString(headline + "\n")
 	if pointed {
-		text.WriteString(excerpt(source.Text, offset, line))
+		text.WriteString(excerpt(screen, source.Text, offset, line))
 	}
 	for _, field := range [][2]string{{"DETAIL", e.Detail}, {"HINT", e.Hint}, {"CONTEXT", e.Where}} {
 		if field[1] != "" {
@@ -54,7 +59,7 @@ func message(headline string, e *sqlerr.Error, source Source) string {
 }
 
 // excerpt returns the line that holds a byte offset, and below it a caret.
-func excerpt(text string, offset, line int) string {
+func excerpt(screen *Screen, text string, offset, line int) string {
 	rest, _, _ := strings.Cut(text[offset:], "\n")
 	before := flatten(text[strings.LastIndexByte(text[:offset], '\n')+1 : offset])
 	after := flatten(strings.TrimSuffix(rest, "\r"))
@@ -64,8 +69,27 @@ func excerpt(text string, offset, line int) string {
 	if len(after) > excerptReach {
 		after = append(after[:excerptReach], []rune("...")...)
 	}
-	lead := fmt.Sprintf("LINE %d: %s", line, string(before))
-	return fmt.Sprintf("%s%s\n%*s^\n", lead, string(after), width(lead), "")
+	label, lead, trail := fmt.Sprintf("LINE %d: ", line), string(before), string(after)
+	if screen != nil {
+		room, _ := screen.size()
+		lead, trail = narrowed(unreordered(lead), unreordered(trail), room-len(label)-1)
+	}
+	return fmt.Sprintf("%s%s%s\n%*s%s\n", label, lead, trail, width(label+lead), "", screen.style().apply(red, "^"))
+}
+
+// narrowed cuts the text on each side of a caret to a width, since a line that wrapped would part the caret from its place.
+func narrowed(lead, trail string, room int) (string, string) {
+	const dots = "..."
+	if leadRoom := room - min(width(trail), room/3); width(lead) > leadRoom {
+		for lead != "" && width(lead) > leadRoom-len(dots) {
+			_, lead, _, _ = uniseg.FirstGraphemeClusterInString(lead, -1)
+		}
+		lead = dots + strings.TrimLeft(lead, ".")
+	}
+	if room -= width(lead); width(trail) > room {
+		trail = prefix(trail, room-len(dots)) + dots
+	}
+	return lead, trail
 }
 
 func flatten(text string) []rune { return []rune(visible(strings.ReplaceAll(text, "\t", " "))) }

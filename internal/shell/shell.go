@@ -1,7 +1,7 @@
 // Package shell runs SQL from an argument, a file or a terminal on one connection, and shows the results.
 //
 // As in psql, each statement is sent once its semicolon has been read and is a transaction of its
-// own, a line that starts with a backslash is a command of the shell, and the data of a
+// own, a backslash outside quotes starts a command of the shell, and the data of a
 // COPY FROM STDIN follows the statement. A Shell belongs to one goroutine.
 package shell
 
@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/flowsql/flowsql"
 	"github.com/flowsql/flowsql/internal/client"
 	"github.com/flowsql/flowsql/internal/output"
 	"github.com/flowsql/flowsql/internal/sqlerr"
@@ -41,9 +42,11 @@ type Shell struct {
 	printer  *output.Printer
 	stdin    *bufio.Reader
 	stdout   io.Writer
-	stderr   io.Writer
+	pending  *splitter                 // The current input's unfinished statement.
 	copyData func() (io.Reader, error) // Where the current input has the data of a COPY.
 
+	last        output.Source // The statement that was last run.
+	depth       int           // Of scripts that \i has started.
 	interactive bool
 	timing      bool
 }
@@ -54,11 +57,16 @@ func Open(ctx context.Context, options Options, connect func(client.Options) (cl
 	if err != nil {
 		return nil, err
 	}
-	s := &Shell{printer: printer, stdout: options.Stdout, stderr: options.Stderr}
+	s := &Shell{printer: printer, stdout: options.Stdout}
 	s.stdin = bufio.NewReaderSize(&interruptible{ctx: ctx, from: options.Stdin}, readBytes)
 	s.conn, err = connect(client.Options{
-		OnNotice: func(notice *sqlerr.Error) { s.tell("%s", output.Notice(notice)) },
-		CopyIn:   func() (io.Reader, error) { return s.copyData() },
+		OnNotice:         func(notice *sqlerr.Error) { s.tell("%s", output.Notice(notice)) },
+		OnProgress:       printer.Progress,
+		FindsRetractions: output.ScreenOf(options.Stdout) != nil,
+		CopyIn: func() (io.Reader, error) {
+			printer.HideProgress() // The data may be typed.
+			return s.copyData()
+		},
 	})
 	if err != nil {
 		return nil, err
@@ -86,8 +94,12 @@ func (s *Shell) RunFile(ctx context.Context, name string, script io.Reader) erro
 // RunStdin runs the script on standard input, each statement as soon as it has arrived.
 func (s *Shell) RunStdin(ctx context.Context) error { return s.runScript(ctx, "", s.stdin, s.stdin) }
 
+// runScript may be called for a script within another, or within the REPL.
 func (s *Shell) runScript(ctx context.Context, name string, lines, data *bufio.Reader) error {
+	outerPending, outerData := s.pending, s.copyData
+	defer func() { s.pending, s.copyData = outerPending, outerData }()
 	number := 0
+	s.pending = &splitter{name: name}
 	s.copyData = func() (io.Reader, error) {
 		section := &copySection{from: data}
 		if data == lines {
@@ -95,7 +107,6 @@ func (s *Shell) runScript(ctx context.Context, name string, lines, data *bufio.R
 		}
 		return section, nil
 	}
-	pending := splitter{name: name}
 	for atEnd := false; !atEnd; {
 		line, err := lines.ReadString('\n')
 		if atEnd = errors.Is(err, io.EOF); err != nil && !atEnd {
@@ -104,35 +115,46 @@ func (s *Shell) runScript(ctx context.Context, name string, lines, data *bufio.R
 		if number++; number == 1 {
 			line = strings.TrimPrefix(line, "\ufeff")
 		}
-		if isCommand(line) && pending.isEmpty() {
-			err = s.command(ctx, output.Source{Name: name, Text: line, FirstLine: number})
-		} else {
-			err = s.runAll(ctx, pending.add(line, number))
-		}
-		if err != nil {
+		text, command := s.pending.cutCommand(line)
+		if err := s.runLine(ctx, s.pending.add(text, number), output.Source{Name: name, Text: command, FirstLine: number}); err != nil {
 			return err
 		}
 	}
-	return s.runAll(ctx, pending.finish())
+	return s.runAll(ctx, s.pending.finish())
+}
+
+// runLine runs the statements that a line has completed, and then its command if it has one.
+func (s *Shell) runLine(ctx context.Context, statements []output.Source, command output.Source) error {
+	if err := s.runAll(ctx, statements); err != nil || command.Text == "" {
+		return err
+	}
+	return s.command(ctx, command)
 }
 
 func (s *Shell) runAll(ctx context.Context, statements []output.Source) error {
 	for _, statement := range statements {
-		if err := s.run(ctx, statement); err != nil {
+		s.last = statement
+		if err := s.run(ctx, statement, hintsFor(statement.Text)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *Shell) run(ctx context.Context, statement output.Source) error {
+func (s *Shell) run(ctx context.Context, statement output.Source, hints output.Hints) error {
 	start := time.Now()
+	s.printer.Begin(hints)
 	err := s.conn.Run(ctx, statement.Text, receiver{s.printer, s, statement.Text})
-	if err != nil {
-		s.printer.Abandon()
-		if s.interactive && ctx.Err() != nil {
-			s.tell("\n") // The terminal has echoed ^C.
-		}
+	wasLive := s.printer.ShowsLive()
+	s.printer.Abandon()
+	switch isStopped := s.interactive && ctx.Err() != nil; {
+	case err == nil:
+	case isStopped && wasLive && s.conn.Status() != flowsql.Failed && sqlerr.Is(sqlerr.From(err), sqlerr.QueryCanceled):
+		err = ErrReported // The table says that it has stopped, and nothing is lost.
+	case isStopped && !wasLive:
+		s.tell("\n") // The terminal has echoed ^C.
+		fallthrough
+	default:
 		err = s.report(err, statement)
 	}
 	if s.timing {
@@ -142,17 +164,17 @@ func (s *Shell) run(ctx context.Context, statement output.Source) error {
 }
 
 func (s *Shell) report(err error, source output.Source) error {
-	if s.interactive {
+	if s.interactive && source.Name == "" {
 		source.FirstLine = 1
 	}
 	shown := *sqlerr.From(err)
 	source.Text, shown.Position = sql.RedactAt(source.Text, shown.Position)
-	s.tell("%s", output.Error(&shown, source))
+	s.printer.Report(&shown, source)
 	return ErrReported
 }
 
-// tell writes to standard error, whose failure there is nowhere to report.
-func (s *Shell) tell(format string, args ...any) { _, _ = fmt.Fprintf(s.stderr, format, args...) }
+// tell writes whole lines to standard error.
+func (s *Shell) tell(format string, args ...any) { s.printer.Tell(fmt.Sprintf(format, args...)) }
 
 // receiver explains to a person why the prompt doesn't come back.
 type receiver struct {
@@ -162,7 +184,7 @@ type receiver struct {
 }
 
 func (r receiver) Start(header client.Header) error {
-	if header.Continuous && r.shell.interactive && !isFetchAll(r.statement) {
+	if header.Continuous && r.shell.interactive && !r.GoesLive(header) && !isFetchAll(r.statement) {
 		r.shell.tell("Rows appear as they are emitted. Ctrl-C stops the query.\n")
 	}
 	return r.Printer.Start(header)

@@ -19,6 +19,25 @@ type splitter struct {
 
 func (s *splitter) isEmpty() bool { return s.text.Len() == 0 }
 
+// cutCommand parts a line at its first backslash outside quotes and comments.
+func (s *splitter) cutCommand(line string) (text, command string) {
+	if !strings.Contains(line, `\`) || s.text.Len() >= cheapBytes && commandStart(line) == len(line) {
+		return line, ""
+	}
+	at := max(commandStart(s.text.String()+line)-s.text.Len(), 0)
+	return line[:at], line[at:]
+}
+
+// commandStart returns the length of the SQL before a command.
+func commandStart(text string) int {
+	for _, token := range sql.Tokens(text) {
+		if strings.HasPrefix(text[token.Start:], `\`) {
+			return token.Start
+		}
+	}
+	return len(text)
+}
+
 // add takes a line with its ending, and returns the statements that it completes.
 func (s *splitter) add(line string, number int) []output.Source {
 	worthLexing := s.isEmpty()
