@@ -40,6 +40,12 @@ type placedTable struct {
 	vertex, shard, index int
 }
 
+func (t placedTable) savePlace(w *packed.Writer) {
+	w.Count(t.vertex)
+	w.Count(t.shard)
+	w.Count(t.index)
+}
+
 func (f *Flow) trackChanges() {
 	for _, v := range f.vertices {
 		for _, s := range v.shards {
@@ -57,7 +63,7 @@ func (v *vertex) isRunning() bool { return v.isNeeded && !v.ended }
 func (f *Flow) runningTables() (tables []placedTable) {
 	f.markWanted()
 	for _, v := range f.vertices {
-		for i := 0; i < len(v.shards) && v.isRunning(); i++ {
+		for i := 0; i < len(v.shards) && (v.isRunning() || f.holdsCopy(v)); i++ {
 			for index, table := range v.shards[i].tables {
 				if tables = append(tables, placedTable{table, v.index, i, index}); table.findChanges != nil {
 					table.findChanges()
@@ -134,10 +140,8 @@ func (f *Flow) SaveChanges(mostRows int) (piece []byte, rowsLeft int) {
 		table := tables[(f.saved.turn+i)%len(tables)]
 		for rows < mostRows && len(table.changed.queue) > 0 {
 			if live, gone := table.takeChanges(min(mostRows-rows, sectionRows)); len(live)+len(gone) > 0 {
-				w.Count(table.vertex)
-				w.Count(table.shard)
-				w.Count(table.index)
-				table.saveSection(&w, live, gone)
+				table.savePlace(&w)
+				table.section(live, gone).save(&w)
 				rows += len(live) + len(gone)
 			}
 		}

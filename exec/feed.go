@@ -61,6 +61,7 @@ func (s *source) follow(scan connector.Scan, unfinished []*partition) (err error
 		p.split, p.isExhausted, p.isClosed = awaited{p.split}, false, false
 		scan.Offsets[p.split.Name()] = p.offset
 	}
+	s.dropOthers()
 	s.following = &following{wake: s.Env.Wake}
 	s.following.feed, err = s.relation.Source.(connector.Follower).Follow(scan, s.following)
 	return err
@@ -83,7 +84,7 @@ func (s *source) adoptSplits() (hasChanged bool, err error) {
 		return false, nil
 	}
 	splits, err := f.feed.Splits()
-	for _, split := range splits {
+	for _, split := range s.ownPart(splits) {
 		known := slices.IndexFunc(s.partitions, func(p *partition) bool { return p.split.Name() == split.Name() })
 		if known < 0 {
 			s.partitions = append(s.partitions, s.newPartition(split))

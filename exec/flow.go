@@ -51,6 +51,7 @@ type Env struct {
 	IsPulled func(*plan.Node) bool
 	// Reject is told of rows that are left out, by any worker.
 	Reject func(Rejected)
+	Place  Place
 
 	// The rounds of a Recursive inherit these from their query.
 	isContinuous bool
@@ -210,6 +211,9 @@ func (f *Flow) Step(ctx context.Context) (rows []*vector.Batch, state State, err
 	f.ctx, f.Context.Done, f.result = ctx, ctx.Done(), nil
 	if err := f.checkCancelled(); err != nil {
 		return nil, Done, err
+	}
+	if f.awaitsSenders() {
+		return nil, Idle, nil
 	}
 	f.markWanted()
 	before := f.Context.Now

@@ -83,6 +83,12 @@ func (f *Flow) implement(v *vertex) error {
 		}
 	case *plan.Recursive:
 		v.setOperator(f.newRecursion(op, node))
+	case *plan.Receive:
+		v.inbox = &inbox{level: NotStarted}
+	case *plan.Send:
+		f.addSend(v, op)
+	case *plan.Own:
+		v.newTransform = func() (transform, error) { return f.newOwn(op, node.Input()), nil }
 	case *plan.Write:
 		v.setOperator(&writer{columns: positions(node.Input(), op.Values)})
 	default:
@@ -118,7 +124,7 @@ func (f *Flow) shardBy(v *vertex, newOperator func() operator, keys ...[]*expr.E
 	for port, values := range keys {
 		v.keys, rows = append(v.keys, positions(v.node.Inputs[port], values)), rows+v.node.Inputs[port].Rows
 	}
-	shards := min(f.Pool.threads, keyGroups)
+	shards := min(f.Pool.threads, KeyGroups)
 	if group, ok := v.node.Op.(*plan.GroupByKey); ok && group.Serial || len(keys[0]) == 0 || rows < float64(4*f.BatchSize) {
 		shards = 1
 	}

@@ -6,9 +6,6 @@ import (
 	"github.com/flowsql/flowsql/vector"
 )
 
-// keyGroups is the number of parts into which keys are hashed. A shard has a range of them.
-const keyGroups = 256
-
 // lane is one worker's part of a flow: its own transforms and combiners, by vertex.
 type lane struct {
 	*Flow
@@ -171,12 +168,12 @@ func (l *lane) post(v *vertex, port int, batch *vector.Batch) {
 	l.rows = vector.Grow(l.rows, batch.Rows)
 	rows := l.rows
 	for i, to := range v.shards {
-		first, next := uint64(i*keyGroups/len(v.shards)), uint64((i+1)*keyGroups/len(v.shards))
+		first, next := keyGroupsOf(i, len(v.shards))
 		n := 0
 		for row, hash := range hashes {
 			// Written without a branch, which would be mispredicted for every other row.
 			rows[n] = uint32(row)
-			if hash>>56-first < next-first {
+			if uint(keyGroupOf(hash))-uint(first) < uint(next-first) {
 				n++
 			}
 		}

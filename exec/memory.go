@@ -205,6 +205,12 @@ func columnBytes(v *vector.Vector) (bytes int) {
 
 // release frees what a vertex has once it has no more to do.
 func (f *Flow) release(v *vertex) {
+	if v.inbox != nil {
+		v.inbox.rows, v.inbox.partials = nil, nil
+	}
+	if f.holdsCopy(v) {
+		return
+	}
 	if v.shards != nil && !f.isContinuous {
 		// A join's transforms share its index.
 		v.passes, v.wants, v.newTransform = nil, nil, nil

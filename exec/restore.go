@@ -11,15 +11,49 @@ import (
 	"github.com/flowsql/flowsql/vector/packed"
 )
 
+// savedHead is a decoded head.
+type savedHead struct {
+	chain      pieceChain
+	now, clock int64
+	isDue      bool
+	vertices   []savedVertex
+}
+
 // savedVertex is a vertex's part of a head.
 type savedVertex struct {
 	outline []byte
 	progress
 	rowsIn, rowsOut int64
 	isRunning       bool
-	own             packed.Reader // Its source's part, or its shards'.
+	// own is its source's part, or its shards', from each worker. If any was running, the first was.
+	own []packed.Reader
 	// tables is by table, and then by former shard.
 	tables [][]*savedTable
+}
+
+func readHead(data []byte) *savedHead {
+	r := unsealed(data)
+	h := &savedHead{chain: pieceChain{pieces: r.Count(), digest: uint32(r.Uint())}, now: r.Int(), clock: r.Int(), isDue: r.Bool()}
+	for range r.Len() {
+		h.vertices = append(h.vertices, savedVertex{
+			outline: r.Bytes(), progress: readProgress(r), rowsIn: r.Int(), rowsOut: r.Int(), isRunning: r.Bool(), own: []packed.Reader{r.Bytes()},
+		})
+	}
+	return h
+}
+
+// merge adds the head of another worker of the same stage. Each vertex has come as far as it has in both.
+func (h *savedHead) merge(other *savedHead) {
+	h.now, h.clock, h.isDue = max(h.now, other.now), max(h.clock, other.clock), true
+	mustFit(len(h.vertices) == len(other.vertices))
+	for i, theirs := range other.vertices {
+		v := &h.vertices[i]
+		if v.own = append(v.own, theirs.own...); theirs.isRunning {
+			last := len(v.own) - 1
+			v.isRunning, v.own[0], v.own[last] = true, v.own[last], v.own[0]
+		}
+		v.progress = progress{watermark: min(v.watermark, theirs.watermark), loaded: v.loaded && theirs.loaded, ended: v.ended && theirs.ended}
+	}
 }
 
 // Restore returns the flow of a checkpoint, given its plan, its head, and in order all the pieces from the start of
@@ -28,24 +62,40 @@ type savedVertex struct {
 // The flow's clock is the checkpoint's, so that Feed can replay later commits at their own times, among the timers.
 // Context.Now is the time of the restore. A flow that goes by the clock reads external streams once Feed has come to that.
 func Restore(root *plan.Node, env Env, head []byte, pieces iter.Seq2[[]byte, error]) (*Flow, error) {
+	return restored(root, env, [][]byte{head}, func(f *Flow, expected pieceChain) error {
+		var chain pieceChain
+		for piece, err := range pieces {
+			if err != nil {
+				return err
+			}
+			f.readPiece(piece, false)
+			chain.add(piece)
+		}
+		if chain != expected {
+			return sqlerr.New(sqlerr.DataCorrupted, "a checkpoint is damaged: its pieces are not the %d that its head stands on", expected.pieces)
+		}
+		return f.restoreTables()
+	})
+}
+
+// restored returns the flow of some heads, to which fill gives the rows of its state.
+func restored(root *plan.Node, env Env, heads [][]byte, fill func(*Flow, pieceChain) error) (*Flow, error) {
 	env.Checkpoints, env.SkipsHistory = true, false
 	f := newFlow(env, &tables{})
-	if err := f.restore(root, head, pieces); err != nil {
+	if err := f.restore(root, heads, fill); err != nil {
 		f.Close()
 		return nil, err
 	}
 	return f, nil
 }
 
-func (f *Flow) restore(root *plan.Node, head []byte, pieces iter.Seq2[[]byte, error]) (err error) {
+func (f *Flow) restore(root *plan.Node, heads [][]byte, fill func(*Flow, pieceChain) error) (err error) {
 	defer sqlerr.Recover(&err)
-	r := unsealed(head)
-	chain := pieceChain{pieces: r.Count(), digest: uint32(r.Uint())}
-	now, clock, isDue := r.Int(), r.Int(), r.Bool()
-	f.restoring = make([]savedVertex, r.Len())
-	for i := range f.restoring {
-		f.restoring[i] = savedVertex{outline: r.Bytes(), progress: readProgress(r), rowsIn: r.Int(), rowsOut: r.Int(), isRunning: r.Bool(), own: r.Bytes()}
+	head := readHead(heads[0])
+	for _, other := range heads[1:] {
+		head.merge(readHead(other))
 	}
+	f.restoring = head.vertices
 	if _, err := f.add(root, map[*plan.Subplan]*vertex{}); err != nil {
 		return err
 	}
@@ -61,46 +111,61 @@ func (f *Flow) restore(root *plan.Node, head []byte, pieces iter.Seq2[[]byte, er
 		}
 	}
 	for _, s := range f.sources {
-		if s.stored == nil && f.watchesClock && f.Context.Now > now {
+		if s.stored == nil && f.watchesClock && f.Context.Now > head.now {
 			s.isPaused, s.resumesAt = true, f.Context.Now
 		}
 	}
-	f.Context.Now, f.clock, f.isDue, f.isSettled = now, clock, isDue, true
+	f.Context.Now, f.clock, f.isDue, f.isSettled = head.now, head.clock, head.isDue, true
 	f.markWanted()
 	f.startTrace()
 	f.trackChanges()
-	if err := f.readPieces(pieces, chain); err != nil {
+	for _, v := range f.vertices {
+		for _, s := range v.shards {
+			f.restoreHead(s, f.restoring[v.index].own[0])
+		}
+	}
+	if err := fill(f, head.chain); err != nil {
 		return err
 	}
-	for i, v := range f.vertices {
-		if err := f.Pool.each(len(v.shards), func(_, shard int) error { return f.restoreShard(v, shard) }); err != nil {
+	f.restoring = nil
+	return f.eachShard(func(v *vertex, i int) error {
+		if operator, ok := v.shards[i].operator.(finishing); ok {
+			operator.finishRestore(&v.shards[i].last)
+		}
+		return nil
+	})
+}
+
+func (f *Flow) eachShard(do func(v *vertex, shard int) error) error {
+	for _, v := range f.vertices {
+		if err := f.Pool.each(len(v.shards), func(_, shard int) error { return do(v, shard) }); err != nil {
 			return err
 		}
-		f.restoring[i].tables = nil
 	}
-	f.restoring = nil
 	return nil
 }
 
-func (f *Flow) readPieces(pieces iter.Seq2[[]byte, error], expected pieceChain) error {
-	var chain pieceChain
-	errOtherPieces := sqlerr.New(sqlerr.DataCorrupted, "a checkpoint is damaged: its pieces are not the %d that its head stands on", expected.pieces)
-	for piece, err := range pieces {
-		if err != nil {
-			return err
-		}
-		for r := unsealed(piece); len(*r) > 0; {
-			vertex, shard, index, section := r.Count(), r.Count(), r.Count(), readSection(r)
-			if mustFit(vertex < len(f.vertices) && shard < keyGroups); f.restoring[vertex].isRunning {
-				f.restoring[vertex].table(f.vertices[vertex], shard, index).apply(section)
-			}
-		}
-		chain.add(piece)
+func (f *Flow) restoreHead(s *shard, own packed.Reader) {
+	s.last = step{progress: readProgress(&own), now: f.Context.Now, isSettled: true}
+	if operator, ok := s.operator.(headed); ok {
+		operator.restoreHead(&own)
 	}
-	if chain != expected {
-		return errOtherPieces
+	mustFit(len(own) == 0)
+}
+
+// readPiece applies a piece to the saved tables. A sparse one has only some of its shard's ids.
+func (f *Flow) readPiece(piece []byte, isSparse bool) {
+	for r := unsealed(piece); len(*r) > 0; {
+		vertex, shard, index, section := r.Count(), r.Count(), r.Count(), readSection(r)
+		if mustFit(vertex < len(f.vertices) && shard < KeyGroups); !f.restoring[vertex].isRunning {
+			continue
+		}
+		table := f.restoring[vertex].table(f.vertices[vertex], shard, index)
+		if isSparse {
+			section = table.renumbered(section)
+		}
+		table.apply(section)
 	}
-	return nil
 }
 
 func (s *savedVertex) table(v *vertex, shard, index int) *savedTable {
@@ -112,26 +177,32 @@ func (s *savedVertex) table(v *vertex, shard, index int) *savedTable {
 	return s.tables[index][shard]
 }
 
-func (f *Flow) restoreShard(v *vertex, i int) error {
-	saved, s := &f.restoring[v.index], v.shards[i]
-	own := saved.own
-	s.last = step{progress: readProgress(&own), now: f.Context.Now, isSettled: true}
-	if operator, ok := s.operator.(headed); ok {
-		operator.restoreHead(&own)
+// restoreTables moves the rows of the saved tables into the operators.
+func (f *Flow) restoreTables() error {
+	for _, v := range f.vertices {
+		saved := f.restoring[v.index].tables
+		f.restoring[v.index].tables = nil
+		if saved == nil {
+			continue
+		}
+		if err := f.Pool.each(len(v.shards), func(_, i int) error { return restoreShard(v, i, saved) }); err != nil {
+			return err
+		}
 	}
-	mustFit(len(own) == 0)
-	for index, formerShards := range saved.tables {
+	return nil
+}
+
+func restoreShard(v *vertex, i int, saved [][]*savedTable) error {
+	first, next := keyGroupsOf(i, len(v.shards))
+	for index, formerShards := range saved {
 		for _, table := range formerShards {
 			if table == nil {
 				continue
 			}
-			if err := table.restoreInto(s.tables[index], i*keyGroups/len(v.shards), (i+1)*keyGroups/len(v.shards)); err != nil {
+			if err := table.restoreInto(v.shards[i].tables[index], first, next); err != nil {
 				return err
 			}
 		}
-	}
-	if operator, ok := s.operator.(finishing); ok {
-		operator.finishRestore(&s.last)
 	}
 	return nil
 }

@@ -54,6 +54,10 @@ func (f *Flow) addSource(v *vertex) error {
 	if f.restoring != nil {
 		return s.reopen(scan)
 	}
+	if s.readsNothing() {
+		s.stored = nil
+		return nil
+	}
 	if s.follows() {
 		return s.follow(scan, nil)
 	}
@@ -64,7 +68,7 @@ func (f *Flow) addSource(v *vertex) error {
 			return err
 		}
 	}
-	for _, split := range splits {
+	for _, split := range s.ownPart(splits) {
 		s.partitions = append(s.partitions, s.newPartition(split))
 	}
 	if f.SkipsHistory && s.stored != nil && s.stored.follows && s.relation.Kind == catalog.Stream && !s.isPreloaded {

@@ -59,7 +59,7 @@ func (s *source) saveHead(w *packed.Writer) {
 	w.Bool(s.isSilent)
 	w.Bool(s.isLoaded)
 	partitions := s.partitions
-	if !s.tracks && !s.vertex.isRunning() {
+	if !s.tracks && !s.vertex.isRunning() && (!s.Place.isStage() || s.vertex.node.IsStatic()) {
 		partitions = nil // They are neither read again nor listed.
 	}
 	w.Count(len(partitions))
@@ -76,9 +76,13 @@ func (s *source) saveHead(w *packed.Writer) {
 	}
 }
 
-// restoreHead gives the source its partitions. They are closed, and have splits with only a name.
-func (s *source) restoreHead(r *packed.Reader) (unfinished []*partition) {
-	s.watermark, s.rises, s.isSilent, s.isLoaded = r.Int(), r.Bool(), r.Bool(), r.Bool()
+// restoreHead adds one worker's partitions. They are closed, and have splits with only a name.
+func (s *source) restoreHead(r *packed.Reader, isFirst bool) (unfinished []*partition) {
+	watermark, rises, isSilent, isLoaded := r.Int(), r.Bool(), r.Bool(), r.Bool()
+	if isFirst {
+		s.watermark, s.rises, s.isSilent, s.isLoaded = watermark, rises, isSilent, isLoaded
+	}
+	s.watermark = min(s.watermark, watermark)
 	for range r.Len() {
 		p := s.newPartition(connector.SplitOf(r.Text(), nil))
 		if isEnded := r.Bool(); !isEnded {
@@ -98,9 +102,16 @@ func (s *source) restoreHead(r *packed.Reader) (unfinished []*partition) {
 func (s *source) reopen(scan connector.Scan) error {
 	mustFit(s.vertex.index < len(s.restoring))
 	saved := &s.restoring[s.vertex.index]
-	unfinished := s.restoreHead(&saved.own)
+	var unfinished []*partition
+	for i := range saved.own {
+		unfinished = append(unfinished, s.restoreHead(&saved.own[i], i == 0)...)
+	}
 	resume := func(p *partition, split connector.Split) { p.split, p.isExhausted, p.isClosed = split, false, false }
-	if !saved.isRunning {
+	if !saved.isRunning || s.readsNothing() {
+		s.dropOthers()
+		if s.readsNothing() {
+			s.stored = nil
+		}
 		return nil
 	}
 	if s.stored != nil {
@@ -112,7 +123,8 @@ func (s *source) reopen(scan connector.Scan) error {
 	if s.follows() {
 		return s.follow(scan, unfinished)
 	}
-	if len(unfinished) == 0 {
+	s.dropOthers()
+	if unfinished = slices.DeleteFunc(unfinished, func(p *partition) bool { return s.isOthers(p.split) }); len(unfinished) == 0 {
 		return nil
 	}
 	byName, isUnfinished := map[string][]*partition{}, map[*partition]bool{}
@@ -129,7 +141,7 @@ func (s *source) reopen(scan connector.Scan) error {
 	if err != nil {
 		return err
 	}
-	for _, split := range splits {
+	for _, split := range s.ownPart(splits) {
 		known := byName[split.Name()]
 		if len(known) == 0 {
 			s.partitions = append(s.partitions, s.newPartition(split))

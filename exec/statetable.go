@@ -40,6 +40,7 @@ type stateTable struct {
 
 	isSaved   []bool // By id: the pieces have a row for it.
 	savedRows int
+	groupOf   []int16 // By id: the key group whose pieces have that row, if they are by key group.
 }
 
 // sectionRows bounds a section of a piece. Its numbers are then close together, and pack well.
@@ -48,7 +49,7 @@ const sectionRows = 4096
 // startOver is for a checkpoint that stands on no earlier piece.
 func (t *stateTable) startOver() {
 	clear(t.isSaved)
-	t.savedRows = 0
+	t.savedRows, t.groupOf = 0, nil
 	t.changed.markRange(0, t.limit())
 }
 
@@ -71,31 +72,29 @@ func (t *stateTable) takeChanges(n int) (live, gone []uint32) {
 	return live, gone
 }
 
-func (t *stateTable) saveSection(w *packed.Writer, live, gone []uint32) {
-	w.Integers(converted[int64](gone))
-	if w.Integers(converted[int64](live)); len(live) == 0 {
-		return
+func (t *stateTable) section(live, gone []uint32) section {
+	s := section{gone: gone, live: live}
+	if len(live) == 0 {
+		return s
 	}
-	rows, groups := t.rowsAt(live), make([]byte, len(live))
-	for i, hash := range vector.Hash(vector.Gather(rows.Columns, t.keys), rows.Rows) {
-		groups[i] = byte(hash >> 56)
+	s.rows, s.groups = t.rowsAt(live), make([]byte, len(live))
+	for i, hash := range vector.Hash(vector.Gather(s.rows.Columns, t.keys), len(live)) {
+		s.groups[i] = keyGroupOf(hash)
 	}
-	var arrivals []int64
 	if t.arrival != nil {
-		arrivals = make([]int64, len(live))
+		s.arrivals = make([]int64, len(live))
 		for i, id := range live {
-			arrivals[i] = t.arrival(id)
+			s.arrivals[i] = t.arrival(id)
 		}
 	}
-	w.Bytes(groups)
-	w.Integers(arrivals)
-	w.Batch(rows)
+	return s
 }
 
 // savedTable is the last version of each row that the pieces have for one table of one former shard.
 type savedTable struct {
 	types     []vector.Type
 	isOrdered bool
+	ids       map[uint32]uint32 // Unless it is nil, it stands between the former ids and what follows.
 	// By former id.
 	rows     *vector.BatchBuilder
 	isLive   []bool
@@ -108,12 +107,21 @@ func newSavedTable(like *stateTable) *savedTable {
 	return &savedTable{types: types, isOrdered: like.arrival != nil, rows: vector.NewBatchBuilder(types)}
 }
 
-// section is a decoded part of a piece.
+// section is a part of a piece.
 type section struct {
 	gone, live []uint32
 	groups     []byte
 	arrivals   []int64
 	rows       *vector.Batch
+}
+
+func (s section) save(w *packed.Writer) {
+	w.Integers(converted[int64](s.gone))
+	if w.Integers(converted[int64](s.live)); len(s.live) > 0 {
+		w.Bytes(s.groups)
+		w.Integers(s.arrivals)
+		w.Batch(s.rows)
+	}
 }
 
 func readSection(r *packed.Reader) (s section) {

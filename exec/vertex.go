@@ -35,7 +35,7 @@ func least(inputs []*vertex) progress {
 	return all
 }
 
-// vertex is a node of the plan while it runs. It has a source, or a transform, or shards; a lookup join has the last two.
+// vertex is a node of the plan while it runs. It has a source, an inbox, a transform or shards; a lookup join has the last two.
 type vertex struct {
 	node    *plan.Node
 	index   int
@@ -51,6 +51,7 @@ type vertex struct {
 	lag   int64
 
 	source *source
+	inbox  *inbox
 	// newTransform makes a worker's own transform. With shards, it serves only the input of which passes holds.
 	newTransform func() (transform, error)
 	passes       func(port int) bool
@@ -186,10 +187,14 @@ func (f *Flow) run(v *vertex) error {
 		v.progress = v.source.advance()
 		return f.push(v, v.source.takeRows(), nil)
 	}
+	if v.inbox != nil {
+		return f.runInbox(v)
+	}
 	in := least(v.leads)
 	in.loaded = least(v.inputs).loaded
 	if v.shards != nil && !f.isContinuous && !v.isWanted && (v.isBusy || in.ended) {
-		f.isDue = true // Its rows would only pile up in its consumer.
+		// Its rows would only pile up in its consumer. In a stage, that may be waiting for another stage.
+		f.isDue = f.isDue || !f.Place.isStage()
 		return nil
 	}
 	if v.shards != nil {

@@ -111,6 +111,17 @@ func Describe(node *plan.Node) (name string, details []string) {
 		}
 		d.partition(op.Partition, op.Keys)
 		d.add(op.InTimeOrder, "in time order")
+	case *plan.Receive:
+		name = "Read"
+		d.add(true, "exchange %d", op.Exchange)
+	case *plan.Send:
+		name = "Write"
+		d.add(true, "exchange %d", op.Exchange)
+		d.partition(op.Keys, nil)
+	case *plan.Own:
+		name = "ParDo"
+		d.add(true, "this worker's keys")
+		d.partition(op.Keys, nil)
 	case *plan.Write:
 		name = "Write"
 		d.add(true, "(%s)", strings.Join(op.Names, ", "))

@@ -39,6 +39,7 @@ var objectKinds = map[string]any{
 	"filter": (*Filter)(nil), "project": (*Project)(nil), "par_do": (*ParDo)(nil), "expand": (*Expand)(nil), "flatten": (*Flatten)(nil),
 	"window_into": (*WindowInto)(nil), "sessionize": (*Sessionize)(nil), "clock_filter": (*ClockFilter)(nil), "group_by_key": (*GroupByKey)(nil),
 	"join": (*Join)(nil), "sort": (*Sort)(nil), "limit": (*Limit)(nil), "top_n": (*TopN)(nil), "analytic": (*Analytic)(nil), "write": (*Write)(nil),
+	"send": (*Send)(nil), "receive": (*Receive)(nil), "own": (*Own)(nil),
 }
 
 var kindNames = func() map[reflect.Type]string {

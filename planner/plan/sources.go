@@ -26,6 +26,8 @@ type Read struct {
 	// Mark, if it is in use, gives each row the watermark that its partition had before it.
 	Mark expr.Column
 	Cuts Cuts
+	// Division is set in a stage that has several workers.
+	Division Division
 }
 
 // NoMark is the Mark of a row that is not a stream's.
