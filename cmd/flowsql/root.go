@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,7 +51,7 @@ a server, and in memory, unless --data names a directory.`,
   flowsql -c "SELECT count(*) FROM 'trips/*.csv'"
   flowsql --format csv -f schema.sql -c "SELECT k, sum(v) FROM s GROUP BY k EMIT CHANGES"
   flowsql --connect postgres://127.0.0.1:5433/flowsql`,
-		Version: version(),
+		Version: builtVersion(),
 		RunE:    func(cmd *cobra.Command, _ []string) error { return r.run(cmd.Context()) },
 	}
 	flags := cmd.Flags()
@@ -66,12 +67,15 @@ a server, and in memory, unless --data names a directory.`,
 	return cmd
 }
 
-// version returns the tag or the commit that the Go tool has stamped on the build.
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
+// version is set by .ci/release.
+var version string
+
+// builtVersion returns that, or else the tag or the commit that the Go tool has stamped on the build.
+func builtVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return cmp.Or(version, info.Main.Version)
 	}
-	return "(devel)"
+	return version
 }
 
 func addCommandFlag(cmd *cobra.Command, steps *[]step) {
@@ -133,7 +137,7 @@ func (r *rootCommand) greeting() string {
 	case r.engine.DataDir != "":
 		place = "on the database in " + output.Harmless(r.engine.DataDir)
 	}
-	return fmt.Sprintf("FlowSQL %s, %s.\n", version(), place)
+	return fmt.Sprintf("FlowSQL %s, %s.\n", builtVersion(), place)
 }
 
 // orStdin returns the steps, or if there are none the REPL or the script on standard input, with a context that a signal ends.
