@@ -12,6 +12,7 @@ import (
 
 	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/connector/file/object"
+	"github.com/flowsql/flowsql/internal/sqlerr"
 )
 
 // Output is a file being written. Readers see none of it until Commit, and then all of it.
@@ -20,7 +21,7 @@ type Output struct {
 	tree      tree
 	path      string // As the user gave it.
 	name      string
-	temporary string // Empty for a device or a pipe, which is written in place.
+	temporary string // Empty for a device, a pipe or a descriptor, which is written in place.
 	ended     bool
 }
 
@@ -53,7 +54,10 @@ func (a Access) Create(path string) (*Output, error) {
 	if err != nil {
 		return nil, err
 	}
-	out := &Output{tree: a.tree, path: path, name: name}
+	if path == standardInput {
+		return nil, sqlerr.New(sqlerr.InvalidParameterValue, `the path "-" is standard input`).WithHint("Use COPY ... TO STDOUT.")
+	}
+	out := &Output{tree: a.tree, path: path, name: a.behindLinks(name)}
 	switch old, statErr := a.tree.Stat(name); {
 	case errors.Is(statErr, fs.ErrNotExist):
 		err = out.startTemporary(0o666)
@@ -61,15 +65,36 @@ func (a Access) Create(path string) (*Output, error) {
 		err = statErr
 	case old.IsDir():
 		return nil, isDirectory(path)
-	case old.Mode().IsRegular():
+	case old.Mode().IsRegular() && !isDescriptor(out.name):
 		err = out.startTemporary(old.Mode().Perm())
 	default:
-		out.file, err = a.tree.OpenFile(name, os.O_WRONLY, 0)
+		out.file, err = a.tree.OpenFile(name, os.O_WRONLY|os.O_APPEND, 0)
 	}
 	if err != nil {
 		return nil, a.describe(err, "create file", path)
 	}
 	return out, nil
+}
+
+// behindLinks returns the name to replace, since a rename would replace a link itself.
+func (a Access) behindLinks(name string) string {
+	const mostLinks = 40 // Stat refuses a longer chain.
+	for range mostLinks {
+		target, err := a.tree.Readlink(name)
+		if err != nil || isDescriptor(name) {
+			break
+		}
+		if dir, _ := filepath.Split(name); !filepath.IsAbs(target) {
+			target = dir + target
+		}
+		name = target
+	}
+	return name
+}
+
+// isDescriptor recognizes where /dev/stdout leads: a file that is open, and may hold what others have written.
+func isDescriptor(name string) bool {
+	return strings.HasPrefix(name, "/dev/fd/") || strings.HasPrefix(name, "/proc/")
 }
 
 func (o *Output) startTemporary(mode fs.FileMode) (err error) {

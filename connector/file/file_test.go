@@ -1,6 +1,7 @@
 package file
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -122,4 +123,32 @@ func TestOutputIsSeenOnlyOnceCommitted(t *testing.T) {
 	if entries, _ := os.ReadDir(dir); len(entries) != 1 {
 		t.Errorf("left behind: %v", entries)
 	}
+}
+
+func TestOutputLeavesALinkInPlace(t *testing.T) {
+	dir := t.TempDir()
+	under, err := Under(dir)
+	check(t, err)
+	write := func(access Access, path, content string) {
+		t.Helper()
+		out, err := access.Create(path)
+		check(t, err)
+		_, err = out.Write([]byte(content))
+		check(t, errors.Join(err, out.Commit()))
+	}
+	save(t, filepath.Join(dir, "sub/a.txt"), "old")
+	check(t, errors.Join(os.Symlink("a.txt", filepath.Join(dir, "sub/near")), os.Symlink("sub/near", filepath.Join(dir, "far"))))
+	for content, access := range map[string]Access{"under": under, "anywhere": Anywhere(dir)} {
+		write(access, "far", content)
+		expectRead(t, access, "sub/a.txt", content)
+	}
+
+	// As /dev/stdout is, when the output is sent to a file.
+	open, err := os.Create(filepath.Join(dir, "open.txt"))
+	check(t, err)
+	defer closeAfterReading(open)
+	check(t, os.Symlink(fmt.Sprint("/dev/fd/", open.Fd()), filepath.Join(dir, "stdout")))
+	write(Anywhere(dir), "stdout", "one\n")
+	write(Anywhere(dir), "stdout", "two\n")
+	expectRead(t, under, "open.txt", "one;two")
 }

@@ -30,18 +30,18 @@ func (a Access) Load(path string, options map[string]string, columns []vector.Fi
 	} else {
 		from = loadedDisk{disk{a}}
 	}
+	if err := forAnyFormat(path, func(name string) error {
+		_, _, err := copyReaderFor(name, from, options, columns)
+		return err
+	}); err != nil {
+		return err
+	}
 	entries, err := listSome(ctx, from, path)
 	if err != nil {
 		return err
 	}
 	for _, e := range entries {
-		completed, err := format.ForPath(e.path, options)
-		if err != nil {
-			return err
-		}
-		given := connector.NewOptions(completed)
-		files := opener{from, format.CompressionFrom(given), format.IsColumnar(completed["format"]), new(atomic.Int32)}
-		reader, err := format.NewCopyReader(given, columns)
+		reader, files, err := copyReaderFor(e.path, from, options, columns)
 		if err != nil {
 			return err
 		}
@@ -54,6 +54,17 @@ func (a Access) Load(path string, options map[string]string, columns []vector.Fi
 		}
 	}
 	return nil
+}
+
+func copyReaderFor(path string, from store, options map[string]string, columns []vector.Field) (codec.Opener, opener, error) {
+	completed, err := format.ForPath(path, options)
+	if err != nil {
+		return nil, opener{}, err
+	}
+	given := connector.NewOptions(completed)
+	files := opener{from, format.CompressionFrom(given), format.IsColumnar(completed["format"]), new(atomic.Int32)}
+	reader, err := format.NewCopyReader(given, columns)
+	return reader, files, err
 }
 
 // loadedDisk also opens pipes and devices, which COPY reads just once.

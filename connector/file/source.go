@@ -96,6 +96,12 @@ func newSource(ctx context.Context, d connector.Definition) (_ connector.Source,
 
 // examine checks the options against the files, and infers the columns if there are none.
 func (s *source) examine(ctx context.Context) error {
+	if err := forAnyFormat(s.pattern, func(name string) error {
+		_, err := newDecoder(name, new(*s.options))
+		return err
+	}); err != nil {
+		return err
+	}
 	entries, err := s.list(ctx)
 	if err != nil {
 		return err
@@ -119,6 +125,23 @@ func (s *source) examine(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// forAnyFormat checks options before any file is looked for, since a misspelt endpoint would send the request elsewhere.
+// It passes names that tell a format to try, and returns the first error if none will do.
+func forAnyFormat(pattern string, try func(name string) error) (first error) {
+	names := []string{".csv", ".json", ".parquet", ".arrow", ".txt"}
+	if format.IsFileName(pattern) {
+		names = slices.Insert(names, 0, pattern)
+	}
+	for _, name := range names {
+		err := try(name)
+		if err == nil {
+			return nil
+		}
+		first = cmp.Or(first, err)
+	}
+	return first
 }
 
 func (s *source) list(ctx context.Context) ([]entry, error) {

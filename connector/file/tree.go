@@ -24,6 +24,7 @@ func (t openTree) OpenFile(name string, flag int, perm fs.FileMode) (*os.File, e
 }
 
 func (t openTree) Stat(name string) (fs.FileInfo, error) { return os.Stat(t.locate(name)) }
+func (t openTree) Readlink(name string) (string, error)  { return os.Readlink(t.locate(name)) }
 func (t openTree) Rename(from, to string) error          { return os.Rename(t.locate(from), t.locate(to)) }
 func (t openTree) Remove(name string) error              { return os.Remove(t.locate(name)) }
 

@@ -51,7 +51,10 @@ func NewClient(path string, options *connector.Options) (*Client, error) {
 		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "the URL does not start with the name of a bucket").
 			WithHint("Write %s://bucket/key. The host goes in the option endpoint, and keys in access_key_id and secret_access_key.", scheme)
 	}
-	endpoint := options.String("endpoint", cmp.Or(os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL")))
+	endpoint := options.String("endpoint", "")
+	if scheme == "s3" {
+		endpoint = cmp.Or(endpoint, os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"))
+	}
 	region := options.String("region", cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION")))
 	switch {
 	case endpoint != "":
