@@ -166,9 +166,10 @@ func (c *Catalog) usablePath() []string {
 }
 
 // Relations returns all the relations but the system's, in order of schema and name.
-func (c *Catalog) Relations() []*Relation {
-	var relations []*Relation
-	for _, value := range c.Txn.Range("relation\x00") {
+func (c *Catalog) Relations() []*Relation { return c.appendRange(nil, "relation\x00") }
+
+func (c *Catalog) appendRange(relations []*Relation, prefix string) []*Relation {
+	for _, value := range c.Txn.Range(prefix) {
 		relations = append(relations, value.(*Relation))
 	}
 	return relations
@@ -188,13 +189,13 @@ func (c *Catalog) Put(relation *Relation) {
 		c.Remove(former)
 	}
 	c.Txn.Require(schemaKey(relation.Schema))
-	c.Txn.Put(relationKey(relation.Schema, relation.Name), relation)
+	c.Txn.Put(relation.key(), relation)
 	c.Txn.Put(oidKey(relation.OID), relation)
 }
 
 // Remove removes a relation's definition, but not its rows.
 func (c *Catalog) Remove(relation *Relation) {
-	c.Txn.Remove(relationKey(relation.Schema, relation.Name))
+	c.Txn.Remove(relation.key())
 	c.Txn.Remove(oidKey(relation.OID))
 }
 

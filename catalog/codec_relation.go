@@ -43,6 +43,7 @@ type storedRelation struct {
 	OwnerColumn int               `json:"part_of_column,omitzero"`
 	Definition  string            `json:"definition,omitzero"`
 	Counter     *storedCounter    `json:"counter,omitzero"`
+	Routine     *storedRoutine    `json:"routine,omitzero"`
 }
 
 type storedColumn struct {
@@ -132,7 +133,7 @@ type storedCounter struct {
 }
 
 var (
-	storedKinds   = []Kind{Table, Stream, View, MaterializedView, Index, Sequence, Sink}
+	storedKinds   = []Kind{Table, Stream, View, MaterializedView, Index, Sequence, Sink, Function}
 	identityNames = map[ast.Identity]string{
 		ast.NoIdentity: "", ast.Serial: "serial", ast.IdentityByDefault: "by default", ast.IdentityAlways: "always",
 	}
@@ -153,6 +154,9 @@ func storeRelation(r *Relation) *storedRelation {
 	}
 	if r.Query != nil {
 		s.Query = storeQuery(r.Query)
+	}
+	if r.Routine != nil {
+		s.Routine = storeRoutine(r.Routine)
 	}
 	if r.Sink != nil {
 		s.Output = &storedOutput{r.Output.ID, r.Output.ShowsOp, r.Output.Retracts}
@@ -183,6 +187,12 @@ func (c *Codec) restoreRelation(s *storedRelation) *Relation {
 	}
 	if s.Query != nil {
 		r.Query = s.Query.restore()
+	}
+	if s.Kind == Function {
+		if s.Routine == nil || r.Query == nil || len(r.Columns) == 0 {
+			panic(errUnreadable("the function %q is incomplete", r.Name))
+		}
+		r.Routine = s.Routine.restore()
 	}
 	if o := s.Output; o != nil {
 		if r.Query == nil {

@@ -20,7 +20,7 @@ type OID uint32
 // Kind is a kind of relation, spelled as in messages.
 type Kind string
 
-// The kinds. All share one namespace in a schema.
+// The kinds. All but functions share one namespace in a schema.
 const (
 	Table            Kind = "table"
 	Stream           Kind = "stream"
@@ -29,6 +29,7 @@ const (
 	Index            Kind = "index"
 	Sequence         Kind = "sequence"
 	Sink             Kind = "sink"
+	Function         Kind = "function"
 )
 
 // Relation is one version of a relation's definition. It is immutable: to change it, Put a Clone.
@@ -72,6 +73,8 @@ type Relation struct {
 	OwnerColumn int      // The Number of a sequence's column.
 	Definition  string   // An index's statement.
 	Counter     *Counter // A sequence's state.
+
+	Routine *Routine // A function's.
 }
 
 // IsExternal reports whether the rows come from a connector.
@@ -155,7 +158,7 @@ func (r *Relation) ConnectorOptions() map[string]string {
 type Query struct {
 	Syntax *ast.Query
 	View   OID // Whose body it is.
-	// Uses has an entry for each place in Syntax that names a relation. Binding through it
+	// Uses has an entry for each place in Syntax that names a relation or a Function. Binding through it
 	// keeps the view's meaning when relations are renamed or gain columns.
 	Uses map[ast.Pos]*Use
 	// Zone is the TimeZone of then, which a materialized view goes on using.

@@ -85,7 +85,7 @@ func TestErrors(t *testing.T) {
 		{`CREATE TABLE t (»a int NULL NOT NULL)`, syntax, "conflicting NULL/NOT NULL declarations"},
 		{`CREATE STREAM s (WATERMARK FOR ts AS »other)`, unsupported, "this form of watermark"},
 		{`GRANT ALL ON t TO u »WITH GRANT OPTION`, unsupported, "WITH GRANT OPTION is not supported"},
-		{`CREATE OR REPLACE »FUNCTION f()`, unsupported, "CREATE FUNCTION is not supported"},
+		{`CREATE OR REPLACE »PROCEDURE f()`, unsupported, "CREATE PROCEDURE is not supported"},
 	} {
 		checkError(t, c.marked, c.code, c.message)
 	}

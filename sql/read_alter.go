@@ -31,6 +31,9 @@ func (r *reader) drop() ast.Statement {
 	if r.seesRole() {
 		return r.dropRole()
 	}
+	if r.accept("function") {
+		return r.dropFunction()
+	}
 	s := &ast.Drop{Kind: r.objectKind("DROP ")}
 	if s.Kind == ast.IndexObject {
 		r.accept("concurrently")
@@ -42,7 +45,9 @@ func (r *reader) drop() ast.Statement {
 }
 
 func (r *reader) comment() ast.Statement {
-	r.expect("on")
+	if r.expect("on"); r.accept("function") {
+		return &ast.CommentOnFunction{Function: r.signature(), Comment: r.commentText()}
+	}
 	s := &ast.Comment{}
 	switch {
 	case r.accept("column"):
@@ -60,15 +65,23 @@ func (r *reader) comment() ast.Statement {
 		s.Kind = r.objectKind("COMMENT ON ")
 		s.Name = r.objectName(s.Kind)
 	}
-	if r.expect("is"); !r.accept("null") {
-		s.Comment = r.expectKind(lexer.String)
-	}
+	s.Comment = r.commentText()
 	return s
+}
+
+func (r *reader) commentText() string {
+	if r.expect("is"); r.accept("null") {
+		return ""
+	}
+	return r.expectKind(lexer.String)
 }
 
 func (r *reader) alter() ast.Statement {
 	if r.seesRole() {
 		return r.defineRole(false)
+	}
+	if r.accept("function") {
+		return r.alterFunction()
 	}
 	if r.sees("default", "privileges") {
 		panic(sqlerr.Unsupported("ALTER DEFAULT PRIVILEGES").At(r.pos().Position()).

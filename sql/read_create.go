@@ -13,6 +13,8 @@ func (r *reader) create() ast.Statement {
 		return r.createView(&ast.CreateView{OrReplace: orReplace, Temporary: temporary})
 	case !temporary && r.accept("sink"):
 		return r.createSink(orReplace)
+	case !temporary && r.accept("function"):
+		return r.createFunction(orReplace)
 	case orReplace:
 	case r.tok.IsAny("table", "stream"):
 		return r.createTable(&ast.CreateTable{Stream: r.next() == "stream", Temporary: temporary})

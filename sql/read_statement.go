@@ -110,7 +110,7 @@ var (
 	otherObjects = []string{
 		"access method", "aggregate", "cast", "collation", "constraint trigger", "conversion", "database",
 		"default conversion", "default privileges", "domain", "event trigger", "extension",
-		"foreign data wrapper", "foreign table", "function", "group", "language", "large object",
+		"foreign data wrapper", "foreign table", "group", "language", "large object",
 		"operator class", "operator family", "operator", "owned", "policy", "procedural language",
 		"procedure", "publication", "role", "routine", "rule", "server", "statistics", "subscription",
 		"system", "tablespace", "text search", "transform", "trigger", "trusted language", "type",

@@ -139,9 +139,9 @@ func (s *Session) findKeyUsers(d *demolition, table *catalog.Relation, key strin
 	keyless := table.Clone()
 	keyless.Keys[keyIndex(table, key)].Primary = false
 	s.Catalog.Put(keyless)
-	for _, view := range s.Catalog.Relations() {
+	for _, view := range s.Catalog.Definitions() {
 		if view.Reads(table.OID, 0) {
-			if _, err := bind.View(s.lasting(), view.Query); sqlerr.Is(err, sqlerr.GroupingError) {
+			if err := bind.Recheck(s.lasting(), view); sqlerr.Is(err, sqlerr.GroupingError) {
 				d.cascadeTo(view, "constraint "+sql.QuoteName(key)+" on "+describe(s.Catalog, table))
 			}
 		}

@@ -141,7 +141,7 @@ func (s *Session) dropColumn(table *catalog.Relation, i int, cascade bool) error
 	for _, index := range indexes {
 		d.add(index)
 	}
-	for _, r := range s.Catalog.Relations() {
+	for _, r := range s.Catalog.Definitions() {
 		if r.Owner == table.OID && r.OwnerColumn == column.Number {
 			d.add(r)
 		} else if r.Reads(table.OID, column.Number) {
@@ -214,7 +214,7 @@ func (s *Session) setType(table *catalog.Relation, i int, a *ast.AlterAction) (e
 // checkRetyping refuses a column's new type if anything that rests on the column cannot take it.
 func (s *Session) checkRetyping(table *catalog.Relation, i int) error {
 	column := &table.Columns[i]
-	for _, r := range s.Catalog.Relations() {
+	for _, r := range s.Catalog.Definitions() {
 		if r.Reads(table.OID, column.Number) {
 			return sqlerr.New(sqlerr.FeatureNotSupported, "cannot alter type of a column used by a view or rule").
 				WithDetail("%s depends on column %q", describe(s.Catalog, r), column.Name)

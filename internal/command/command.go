@@ -87,6 +87,14 @@ func (s *Session) define(statement ast.Statement) (tag string, err error) {
 		return "CREATE SEQUENCE", s.createSequence(statement)
 	case *ast.CreateSink:
 		return "CREATE SINK", s.createSink(statement)
+	case *ast.CreateFunction:
+		return "CREATE FUNCTION", s.createFunction(statement)
+	case *ast.AlterFunction:
+		return "ALTER FUNCTION", s.alterFunction(statement)
+	case *ast.DropFunction:
+		return "DROP FUNCTION", s.dropFunctions(statement)
+	case *ast.CommentOnFunction:
+		return "COMMENT", s.commentOnFunction(statement)
 	case *ast.Alter:
 		return "ALTER " + string(statement.Kind), s.alter(statement)
 	case *ast.Drop:
@@ -158,6 +166,7 @@ func Writes(statement ast.Statement) bool {
 	switch statement := statement.(type) {
 	case *ast.Insert, *ast.Update, *ast.Delete, *ast.Truncate, *ast.AdvanceWatermark, *ast.Refresh,
 		*ast.CreateTable, *ast.CreateView, *ast.CreateIndex, *ast.CreateSchema, *ast.CreateSequence, *ast.CreateSink,
+		*ast.CreateFunction, *ast.AlterFunction, *ast.DropFunction, *ast.CommentOnFunction,
 		*ast.Alter, *ast.Drop, *ast.Comment, *ast.DefineRole, *ast.DropRole, *ast.Grant, *ast.GrantRole:
 		return true
 	case *ast.Copy:

@@ -25,6 +25,11 @@ func (s *Session) drop(c *ast.Drop) error {
 			d.add(r)
 		}
 	}
+	return s.demolishNamed(d, c.Cascade)
+}
+
+// demolishNamed is demolish, for what a DROP has named.
+func (s *Session) demolishNamed(d *demolition, cascade bool) error {
 	if len(d.doomed) == 0 {
 		return nil
 	}
@@ -32,7 +37,15 @@ func (s *Session) drop(c *ast.Drop) error {
 	if len(d.doomed) > 1 {
 		what = "desired object(s)"
 	}
-	return s.demolish(d, what, c.Cascade)
+	return s.demolish(d, what, cascade)
+}
+
+// checkMayDrop refuses a user who owns neither a definition nor its schema.
+func (s *Session) checkMayDrop(r *catalog.Relation) error {
+	if s.Catalog.Schema(r.Schema).Access.IsOwnedBy(s.Catalog.User) {
+		return nil
+	}
+	return s.checkOwns(r)
 }
 
 // droppable returns the relation that DROP names, or nil if it is missing and may be.
@@ -51,7 +64,7 @@ func (s *Session) droppable(kind catalog.Kind, name ast.Name, ifExists bool) (*c
 	if r.Kind != kind {
 		return nil, errNotA(kind, r).WithHint("Use DROP %s to remove %s.", keywordOf(r.Kind), withArticle(r.Kind))
 	}
-	if err := s.checkOwns(r); err != nil && !s.Catalog.Schema(r.Schema).Access.IsOwnedBy(s.Catalog.User) {
+	if err := s.checkMayDrop(r); err != nil {
 		return nil, err
 	}
 	if r.Owner == 0 {
@@ -155,7 +168,7 @@ func (d *demolition) cascadeTo(r *catalog.Relation, cause string) {
 
 // spread dooms all that depends on what is doomed.
 func (d *demolition) spread() {
-	all := d.cat.Relations()
+	all := d.cat.Definitions()
 	for i := 0; i < len(d.doomed); i++ {
 		gone := d.doomed[i]
 		for _, r := range all {

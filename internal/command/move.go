@@ -25,7 +25,7 @@ func (s *Session) setSchema(r *catalog.Relation, schema string) error {
 
 // move gives a relation another name or schema. What it owns stays in its schema.
 func (s *Session) move(r *catalog.Relation, schema, name string) error {
-	if s.Catalog.Get(schema, name) != nil {
+	if r.Kind != catalog.Function && s.Catalog.Get(schema, name) != nil {
 		return errExists(name)
 	}
 	moved := r.Clone()

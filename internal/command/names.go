@@ -157,6 +157,9 @@ func qualified(r *catalog.Relation) string {
 
 // shown returns a relation's name, with its schema only if that is needed to find it.
 func shown(cat *catalog.Catalog, r *catalog.Relation) string {
+	if r.Kind == catalog.Function {
+		return shownFunction(cat, r)
+	}
 	if found := cat.Find(ast.Name{Name: r.Name}); found != nil && found.OID == r.OID {
 		return sql.QuoteName(r.Name)
 	}

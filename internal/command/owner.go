@@ -59,7 +59,7 @@ func (s *Session) giveRelation(r *catalog.Relation, to string) error {
 		return sqlerr.New(sqlerr.FeatureNotSupported, "cannot change owner of %s %q", r.Kind, r.Name).WithHint("Change the owner of its table.")
 	}
 	s.Catalog.Shake(r.OID)
-	for _, part := range s.Catalog.Relations() {
+	for _, part := range s.Catalog.Definitions() {
 		if part.OID == r.OID || part.Owner == r.OID {
 			part = part.Clone()
 			part.Access = part.Access.GivenTo(owner)

@@ -137,7 +137,7 @@ func (s *Session) checkDroppable(role catalog.Role) error {
 			owned = append(owned, "owner of schema "+sql.QuoteName(schema.Name))
 		}
 	}
-	for _, r := range s.Catalog.Relations() {
+	for _, r := range s.Catalog.Definitions() {
 		if r.Access.Role == role.OID && r.Owner == 0 {
 			owned = append(owned, "owner of "+describe(s.Catalog, r))
 		}

@@ -70,7 +70,7 @@ func (s *Session) schemaFor(name ast.Name, temporary bool) (string, error) {
 }
 
 func relationsIn(cat *catalog.Catalog, schema string) []*catalog.Relation {
-	return slices.DeleteFunc(cat.Relations(), func(r *catalog.Relation) bool { return r.Schema != schema })
+	return slices.DeleteFunc(cat.Definitions(), func(r *catalog.Relation) bool { return r.Schema != schema })
 }
 
 func (s *Session) renameSchema(schema *catalog.Schema, name string) error {

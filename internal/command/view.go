@@ -184,9 +184,9 @@ func (s *Session) restartReaders(of *catalog.Relation) error {
 	return nil
 }
 
-// readersOf returns the views that depend on a relation, at any remove, each after those that it reads.
+// readersOf returns the views and functions that depend on a definition, at any remove, each after those that it reads.
 func readersOf(cat *catalog.Catalog, of *catalog.Relation) (readers []*catalog.Relation) {
-	all, seen := cat.Relations(), map[catalog.OID]bool{}
+	all, seen := cat.Definitions(), map[catalog.OID]bool{}
 	var visit func(catalog.OID)
 	visit = func(oid catalog.OID) {
 		for _, r := range all {

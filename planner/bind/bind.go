@@ -29,6 +29,8 @@ type Env struct {
 	Run func(*Bound) (*vector.Batch, error)
 	// IsUnfilled, which may be nil, reports whether a materialized view has yet to be filled by its transaction's commit.
 	IsUnfilled func(*catalog.Relation) bool
+	// IsPlannedAgain keeps a continuous query's plan from depending on the sizes of its streams, since its state must fit the next.
+	IsPlannedAgain bool
 	// Modify makes a change that stands in a WITH clause, and gives what it returns. It is nil where there can be none.
 	Modify func(*Change) (*vector.Batch, error)
 }
@@ -77,7 +79,7 @@ func Query(env *Env, syntax *ast.Query) (bound *Bound, err error) {
 func View(env *Env, view *catalog.Query) (bound *Bound, err error) {
 	defer catch(&err)
 	b := newBinder(forOwnerOf(view, env))
-	b.pinned, b.through, b.defersChecks = view.Uses, view.View, view.View != 0
+	b.pinned, b.through, b.caller, b.defersChecks = view.Uses, view.View, view.View, view.View != 0
 	return b.statement(view.Syntax), nil
 }
 
@@ -113,9 +115,11 @@ type binder struct {
 	columns *plan.Columns
 	uses    map[ast.Pos]*catalog.Use // Nil within a view's body.
 	pinned  map[ast.Pos]*catalog.Use // Those of the view whose body is being bound.
-	views   []catalog.OID            // The views being expanded, outermost first.
+	views   []catalog.OID            // The views and functions being expanded, outermost first.
+	body    *body                    // The innermost of those functions, or nil.
 
 	through      catalog.OID // The view with whose owner's rights relations are read, or zero.
+	caller       catalog.OID // The same for a function's body, which only a materialized view or a sink calls for itself.
 	defersChecks bool
 
 	holdsOnce     bool
@@ -128,6 +132,8 @@ type binder struct {
 	aggregators   map[expr.ColumnID]*block // The query block that computes each aggregate and GROUPING.
 	windows       map[expr.ColumnID]*plan.WindowInto
 	origins       origins
+
+	boundArguments map[*ast.Call][]*expr.Expr // Of the calls for which the library has just won over the catalog.
 }
 
 func newBinder(env *Env) *binder {
@@ -135,6 +141,7 @@ func newBinder(env *Env) *binder {
 		Env: env, columns: &plan.Columns{}, uses: map[ast.Pos]*catalog.Use{},
 		subqueryNames: map[*ast.Subquery]string{}, owners: map[expr.ColumnID]*block{},
 		aggregators: map[expr.ColumnID]*block{}, windows: map[expr.ColumnID]*plan.WindowInto{}, origins: origins{},
+		boundArguments: map[*ast.Call][]*expr.Expr{},
 	}
 }
 

@@ -19,6 +19,13 @@ import (
 var namedParameters = map[string][]string{"make_interval": {"years", "months", "weeks", "days", "hours", "mins", "secs"}}
 
 func (b *binder) call(e *ast.Call, at place) *expr.Expr {
+	if call := b.invocation(e, at); call != nil {
+		return b.inline(call, at)
+	}
+	return b.libraryCall(e, at)
+}
+
+func (b *binder) libraryCall(e *ast.Call, at place) *expr.Expr {
 	home := catalog.PostgresSchema
 	if strings.HasPrefix(e.Name, "_pg_") {
 		home = catalog.StandardSchema
@@ -100,7 +107,7 @@ func (b *binder) nullIf(e *ast.Call, at place) *expr.Expr {
 
 // arguments binds a call's arguments, in positional order.
 func (b *binder) arguments(e *ast.Call, at place) []*expr.Expr {
-	args := b.exprs(withSequenceName(e), at)
+	args := b.writtenArguments(e, at)
 	if last := len(args) - 1; e.Variadic {
 		if !args[last].IsCall("array_of") {
 			refuse(e, sqlerr.Unsupported("VARIADIC with anything but ARRAY[...]"))

@@ -53,6 +53,9 @@ func (b *binder) literal(l *ast.Literal) *expr.Expr {
 }
 
 func (b *binder) param(p *ast.Param) *expr.Expr {
+	if b.body != nil {
+		return b.body.numbered(p)
+	}
 	params := b.Params
 	if params == nil || p.Number < 1 || p.Number > maxParams || params.Values != nil && p.Number > len(params.Values) {
 		refusef(p, sqlerr.UndefinedParameter, "there is no parameter $%d", p.Number)

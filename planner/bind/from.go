@@ -193,19 +193,12 @@ func (b *binder) viewRows(view *catalog.Relation, at ast.Node) *relation {
 	if slices.Contains(b.views, view.OID) {
 		refusef(at, sqlerr.InvalidObjectDefinition, "infinite recursion detected in rules for relation %q", view.Name)
 	}
-	uses, pinned, views, through := b.uses, b.pinned, b.views, b.through
-	defer func() {
-		b.uses, b.pinned, b.views, b.through = uses, pinned, views, through
-		// A position in the view's text means nothing in the statement's.
-		if cause := recover(); cause != nil {
-			if r, ok := cause.(refusal); ok {
-				moved := *r.err
-				moved.Position = at.Position()
-				cause = refusal{&moved}
-			}
-			panic(cause)
-		}
-	}()
+	uses, pinned, views, through, caller := b.uses, b.pinned, b.views, b.through, b.caller
+	defer func() { b.uses, b.pinned, b.views, b.through, b.caller = uses, pinned, views, through, caller }()
+	defer relocate(at, "")
+	if view.Kind == catalog.MaterializedView {
+		b.caller = view.OID
+	}
 	b.uses, b.pinned, b.views, b.through = nil, view.Query.Uses, append(slices.Clip(views), view.OID), view.OID
 	return b.settled(b.query(view.Query.Syntax, nil))
 }
@@ -226,9 +219,18 @@ func (b *binder) tableFunction(ref *ast.TableFunc, left *scope) *relation {
 	at := place{scope: newScope(left), clause: "functions in FROM"}
 	expand, input := &plan.Expand{}, plan.OneRow()
 	for _, syntax := range ref.Funcs {
-		if len(ref.ColumnTypes) > 0 {
+		var call *invocation
+		if written, isCall := syntax.(*ast.Call); isCall && len(ref.ColumnTypes) == 0 {
+			call = b.invocation(written, at)
+		}
+		switch {
+		case call != nil && call.Routine.ReturnsSet && len(ref.Funcs) == 1 && !ref.Ordinality:
+			return b.rowsOfCall(call, ref.Alias)
+		case call != nil:
+			expand.Calls = append(expand.Calls, b.expansionOfCall(call, at))
+		case len(ref.ColumnTypes) > 0:
 			expand.Calls = append(expand.Calls, b.definedExpansion(ref, at))
-		} else {
+		default:
 			expand.Calls = append(expand.Calls, b.expansionsInFrom(syntax, at)...)
 		}
 	}

@@ -129,6 +129,9 @@ func (g *grouping) lift(e *expr.Expr) *expr.Expr {
 		return g.dependentColumn(e)
 	}
 	for _, sub := range g.pending(e) {
+		if slices.ContainsFunc(g.keys, func(key expr.Assignment) bool { return sub.gives.Touches(key.Expr) }) {
+			refusef(g.at, sqlerr.GroupingError, "a call of a function that reads rows must be a whole key of GROUP BY, or be in no key")
+		}
 		if !g.lifted[sub] {
 			g.lifted[sub] = true
 			g.liftSubquery(sub)

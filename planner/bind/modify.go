@@ -10,7 +10,6 @@ import (
 	"github.com/flowsql/flowsql/sql/ast"
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/expr"
-	"github.com/flowsql/flowsql/vector/function"
 )
 
 // Verb is a kind of change, spelled as in a command tag.
@@ -192,14 +191,7 @@ func (b *binder) defineChange(c *cte, syntax *ast.CTE, s *scope) {
 // computedOnce replaces a volatile entry of a change's WITH clause by its rows,
 // as the statement may run as several queries that must all see the same ones.
 func (b *binder) computedOnce(r *relation, s *scope, at ast.Node) *relation {
-	if b.Modify == nil || b.Run == nil || s.outer != nil {
-		return r
-	}
-	isVolatile := false
-	r.node.Walk(func(node *plan.Node) {
-		node.Expressions(func(_ int, e **expr.Expr) { isVolatile = isVolatile || (*e).Volatility() == function.Volatile })
-	})
-	if !isVolatile {
+	if b.Modify == nil || b.Run == nil || s.outer != nil || !hasVolatile(r.node) {
 		return r
 	}
 	query := b.write(r)

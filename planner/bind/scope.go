@@ -125,6 +125,9 @@ func (b *binder) columnRef(ref *ast.ColumnRef, s *scope) *expr.Expr {
 	last := len(ref.Parts) - 1
 	name := ref.Parts[last]
 	if last > 0 {
+		if value := b.body.named(ref, s); value != nil {
+			return value
+		}
 		t, owner := s.mustFindTable(ref.Parts[:last], ref)
 		if a := findAttribute(t.attributes, name, ref); a != nil {
 			return b.read(*a, owner)
@@ -136,6 +139,9 @@ func (b *binder) columnRef(ref *ast.ColumnRef, s *scope) *expr.Expr {
 		if a := findAttribute(owner.attributes, name, ref); a != nil {
 			return b.read(*a, owner)
 		}
+	}
+	if value := b.body.named(ref, s); value != nil {
+		return value
 	}
 	if t, owner := s.findTable(ref.Parts, ref); t != nil && t.isScalar {
 		return b.read(t.attributes[0], owner)

@@ -17,6 +17,7 @@ type block struct {
 	groupings  []groupingCall
 	analytics  []*plan.Analytic
 	expansions []plan.Expansion
+	inlined    []inlined
 
 	namedWindows          []*ast.Window
 	groupWindow           *plan.WindowInto // From GROUP BY TUMBLE(...) and the like.

@@ -18,6 +18,7 @@ type subquery struct {
 	marker   expr.Column // In use if all that matters is whether there are rows. Otherwise there is just one.
 	gives    expr.ColumnSet
 	attached bool
+	isPerRow bool          // Its rows are a Project of volatile values, to be computed for each row in place of a join.
 	operands []*expr.Expr  // The left side of IN, ANY or ALL, which is written outside the subquery but stands in its rows.
 	cteReads []expr.Column // The outer columns that its WITH clauses read, even those that nothing uses.
 }
@@ -154,6 +155,10 @@ func (b *binder) attach(node *plan.Node, exprs ...*expr.Expr) *plan.Node {
 		}
 		sub.attached = true
 		node = b.attach(node, expr.Refs(sub.rows.FreeColumns())...)
+		if sub.isPerRow {
+			node = plan.Extend(node, sub.rows.Op.(*plan.Project).Assignments...)
+			continue
+		}
 		join := &plan.Join{Kind: plan.InnerJoin}
 		if sub.marker.ID != 0 {
 			join.Kind, join.Marker = plan.MarkJoin, sub.marker
