@@ -38,7 +38,7 @@ var kindLayouts = [...]Layout{
 	Unknown: Views, Bool: Bools, Int2: Int16s, Int4: Int32s, Int8: Int64s, Float4: Float32s, Float8: Float64s,
 	Numeric: Decimals, Text: Views, Varchar: Views, Char: Views, Bytea: Views, Date: Int32s, Time: Int64s,
 	Timestamp: Int64s, TimestampTZ: Int64s, Interval: Intervals, UUID: UUIDs, JSON: Views, JSONB: Views,
-	Array: Spans, Record: Records,
+	Array: Spans, Record: Records, Geometry: Views,
 }
 
 var layoutWidths = [...]int{

@@ -30,6 +30,7 @@ var kindFacts = [...]typeFacts{
 	JSONB:       {"jsonb", "jsonb", 3802, 3807, -1},
 	Array:       {"anyarray", "anyarray", 2277, 2277, -1},
 	Record:      {"record", "record", 2249, 2287, -1},
+	Geometry:    {"geometry", "geometry", 9000, 9001, -1}, // PostGIS has no fixed OIDs. PostgreSQL never uses these.
 }
 
 // String returns the kind's name in SQL, such as "double precision".
@@ -40,7 +41,7 @@ func (k Kind) InternalName() string { return kindFacts[k].internalName }
 
 // KindNamed finds a kind that is not nested by its internal name.
 func KindNamed(internalName string) (Kind, bool) {
-	for k := range Array {
+	for k := range PlainKinds {
 		if k.InternalName() == internalName {
 			return k, true
 		}
@@ -51,7 +52,7 @@ func KindNamed(internalName string) (Kind, bool) {
 // NamedTypes returns every type that has a name of its own, and no modifier.
 func NamedTypes() []Type {
 	var types []Type
-	for kind := range Array {
+	for kind := range PlainKinds {
 		types = append(types, kind.Type())
 	}
 	for alias := NoAlias + 1; alias < aliasLimit; alias++ {

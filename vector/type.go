@@ -32,6 +32,9 @@ const (
 	JSONB                   // View of the text that PostgreSQL would print
 	Array                   // Span of rows in the one child
 	Record                  // no values of its own; a child for each field
+	Geometry                // View of a geometry.Value
+	// KindLimit is above every kind.
+	KindLimit
 )
 
 // MaxNarrowDigits is the greatest precision of a numeric that is held in an int64.
@@ -97,6 +100,18 @@ func (t Type) Unconstrained() Type {
 
 // IsNarrow reports whether t is a numeric that is held in an int64.
 func (t Type) IsNarrow() bool { return t.Kind == Numeric && t.Size > 0 && t.Size <= MaxNarrowDigits }
+
+// IsNested reports whether k is that of arrays or records.
+func (k Kind) IsNested() bool { return k == Array || k == Record }
+
+// PlainKinds yields the kinds that are not nested.
+func PlainKinds(yield func(Kind) bool) {
+	for k := range KindLimit {
+		if !k.IsNested() && !yield(k) {
+			return
+		}
+	}
+}
 
 // IsInteger reports whether k is smallint, integer or bigint.
 func (k Kind) IsInteger() bool { return k == Int2 || k == Int4 || k == Int8 }

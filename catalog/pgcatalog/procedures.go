@@ -64,7 +64,7 @@ func appendProcedures(list []procedure, name string, f *function.Function) []pro
 }
 
 func typeOf(pattern function.Pattern) int64 {
-	for kind := range vector.Array {
+	for kind := range vector.PlainKinds {
 		switch pattern {
 		case function.Is(kind):
 			return int64(kind.Type().OID())

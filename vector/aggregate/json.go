@@ -41,7 +41,7 @@ func gatherJSON(kind vector.Kind, newWriter func(*function.Context, []*vector.Ve
 // jsonArrays and jsonObjects put white space where PostgreSQL does.
 func jsonArrays(ctx *function.Context, columns []*vector.Vector) spanWriter {
 	values := columns[0]
-	encode, isNested := jsonfn.NewEncoder(values, ctx.Zone), values.Type().Kind >= vector.Array
+	encode, isNested := jsonfn.NewEncoder(values, ctx.Zone), values.Type().Kind.IsNested()
 	return func(dst []byte, from, to int) ([]byte, error) {
 		dst = encode(append(dst, '['), from)
 		for row := from + 1; row < to && len(dst) <= maxJoined; row++ {

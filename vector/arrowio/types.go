@@ -117,7 +117,7 @@ func arrowType(t vector.Type, style Style) arrow.DataType {
 		return arrow.StructOf(arrowFields(t.Fields, style)...)
 	case t.Kind == vector.JSON || t.Kind == vector.JSONB:
 		return &extensions.JSONType{ExtensionBase: arrow.ExtensionBase{Storage: text}}
-	case t.Kind == vector.Bytea:
+	case t.Kind == vector.Bytea || t.Kind == vector.Geometry:
 		return binary
 	}
 	return text

@@ -44,7 +44,7 @@ var numberRanks = [...]int{
 }
 
 // listedCoercions are the casts that no general rule gives.
-var listedCoercions = [vector.Record + 1][vector.Record + 1]Level{
+var listedCoercions = [vector.KindLimit][vector.KindLimit]Level{
 	vector.Bool:        {vector.Int4: Explicit},
 	vector.Int4:        {vector.Bool: Explicit},
 	vector.Date:        {vector.Timestamp: Implicit, vector.TimestampTZ: Implicit},
@@ -54,6 +54,8 @@ var listedCoercions = [vector.Record + 1][vector.Record + 1]Level{
 	vector.Interval:    {vector.Time: Assignment},
 	vector.JSON:        {vector.JSONB: Assignment},
 	vector.JSONB:       {vector.JSON: Assignment, vector.Bool: Explicit},
+	vector.Bytea:       {vector.Geometry: Assignment},
+	vector.Geometry:    {vector.Bytea: Assignment},
 }
 
 func kindCoercion(from, to vector.Kind) Level {
@@ -107,7 +109,7 @@ func Unmatched(construct string, types []vector.Type) error {
 }
 
 func shareCategory(a, b vector.Kind) bool {
-	userDefined := []vector.Kind{vector.Bytea, vector.UUID, vector.JSON, vector.JSONB}
+	userDefined := []vector.Kind{vector.Bytea, vector.UUID, vector.JSON, vector.JSONB, vector.Geometry}
 	return preferredKind(a) == preferredKind(b) || slices.Contains(userDefined, a) && slices.Contains(userDefined, b)
 }
 

@@ -17,7 +17,7 @@ func (p Pattern) Kind() vector.Kind {
 func (p Pattern) fixedType() (vector.Type, bool) {
 	kind := vector.Kind(p &^ arrayOf)
 	switch {
-	case kind >= vector.Array:
+	case kind.IsNested(), kind >= vector.KindLimit:
 		return vector.Type{}, false
 	case p >= arrayOf:
 		return vector.ArrayOf(kind.Type()), true

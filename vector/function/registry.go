@@ -132,7 +132,7 @@ func (r *Registry) choose(e *entry, name string, args []vector.Type) (candidate,
 func keyOf(e *entry, args []vector.Type) (key choiceKey, cacheable bool) {
 	key = choiceKey{entry: e, count: len(args)}
 	for i, arg := range args {
-		if i == len(key.kinds) || arg.Kind >= vector.Array {
+		if i == len(key.kinds) || arg.Kind.IsNested() {
 			return key, false
 		}
 		key.kinds[i] = arg.Kind

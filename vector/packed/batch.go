@@ -30,7 +30,7 @@ func (r *Reader) Type() vector.Type { return r.nestedType(0) }
 func (r *Reader) nestedType(depth int) vector.Type {
 	head := r.take(2)
 	t := vector.Type{Kind: vector.Kind(head[0]), Alias: vector.Alias(head[1]), Size: int32(r.Int()), Scale: int32(r.Int())}
-	require(t.Kind <= vector.Record && depth < maxDepth)
+	require(t.Kind < vector.KindLimit && depth < maxDepth)
 	for range r.Len() {
 		t.Fields = append(t.Fields, vector.Field{Name: r.Text(), Type: r.nestedType(depth + 1)})
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/datetime"
+	"github.com/flowsql/flowsql/vector/geometry"
 	"github.com/flowsql/flowsql/vector/pgtext"
 )
 
@@ -107,6 +108,14 @@ func newStringParser(t vector.Type) Parser {
 		return func(data []byte, out *vector.Builder) error {
 			out.AppendBytes(data)
 			return nil
+		}
+	case t.Kind == vector.Geometry:
+		var scratch []byte
+		return func(data []byte, out *vector.Builder) (err error) {
+			if scratch, err = geometry.FromWKB(scratch[:0], data); err == nil {
+				out.AppendBytes(scratch)
+			}
+			return err
 		}
 	case t.Kind == vector.JSONB:
 		return func(data []byte, out *vector.Builder) error {

@@ -8,6 +8,7 @@ import (
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/datetime"
 	"github.com/flowsql/flowsql/vector/decimal"
+	"github.com/flowsql/flowsql/vector/geometry"
 )
 
 // Formatter appends the text of a row that is not NULL. It allocates only to grow dst.
@@ -32,6 +33,8 @@ func NewFormatter(v *vector.Vector, zone *time.Location) Formatter {
 		return formatNumerics(v)
 	case vector.Bytea:
 		return func(dst []byte, row int) []byte { return hex.AppendEncode(append(dst, `\x`...), v.Bytes(row)) }
+	case vector.Geometry:
+		return func(dst []byte, row int) []byte { return geometry.AppendHex(dst, v.Bytes(row)) }
 	case vector.Date:
 		return formatWith(v, datetime.AppendDate)
 	case vector.Time:

@@ -11,6 +11,7 @@ import (
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/datetime"
 	"github.com/flowsql/flowsql/vector/decimal"
+	"github.com/flowsql/flowsql/vector/geometry"
 	"github.com/flowsql/flowsql/vector/jsonb"
 )
 
@@ -154,6 +155,8 @@ func newStringParser(t vector.Type) Parser {
 	switch {
 	case t.Kind == vector.Bytea:
 		rewrite = decodeBytea
+	case t.Kind == vector.Geometry:
+		rewrite = geometry.Parse
 	case t.Kind == vector.JSONB:
 		rewrite = jsonb.Normalize
 	case t.Kind == vector.JSON:

@@ -87,6 +87,8 @@ func readAs(stored, declared vector.Type) vector.Type {
 		return stored
 	case declared.Kind == vector.Bytea:
 		return declared
+	case declared.Kind == vector.Geometry: // Bytes are WKB.
+		return stored
 	}
 	return vector.Text.Type()
 }

@@ -57,6 +57,10 @@ func newConversion(from, to vector.Type, explicit bool) conversion {
 		return fromString(to, explicit)
 	case from.Kind == vector.JSON, from.Kind == vector.JSONB:
 		return fromJSON(to)
+	case from.Kind == vector.Geometry:
+		return relabel(to)
+	case to.Kind == vector.Geometry:
+		return fromWKB
 	case from.Kind == vector.Array:
 		return betweenArrays(newConversion(from.Element(), to.Element(), explicit)).then(relabel(to))
 	case from.Kind == vector.Record:

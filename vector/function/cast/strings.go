@@ -8,6 +8,7 @@ import (
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/datetime"
 	"github.com/flowsql/flowsql/vector/function"
+	"github.com/flowsql/flowsql/vector/geometry"
 	"github.com/flowsql/flowsql/vector/jsonb"
 	"github.com/flowsql/flowsql/vector/pgtext"
 )
@@ -19,7 +20,7 @@ func toString(from, to vector.Type, explicit bool) conversion {
 		asText = parse(to.Kind.Type())
 	case from.Kind == vector.Char && to.Kind != vector.Char:
 		asText = trimPadding(to.Kind.Type())
-	case from.Layout() == vector.Views && from.Kind != vector.Bytea:
+	case from.Layout() == vector.Views && from.Kind != vector.Bytea && from.Kind != vector.Geometry:
 		asText = relabel(to.Kind.Type())
 	default:
 		asText = format(to.Kind.Type())
@@ -102,6 +103,10 @@ func parse(to vector.Type) conversion {
 		}
 		return out.Vector(), nil
 	}
+}
+
+func fromWKB(_ *function.Context, v *vector.Vector) (*vector.Vector, error) {
+	return buildStrings(vector.Geometry.Type(), v, func(dst []byte, row int) ([]byte, error) { return geometry.FromWKB(dst, v.Bytes(row)) })
 }
 
 func fromJSON(to vector.Type) conversion {

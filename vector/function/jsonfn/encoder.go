@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/flowsql/flowsql/vector"
+	"github.com/flowsql/flowsql/vector/geometry"
 	"github.com/flowsql/flowsql/vector/jsonb"
 	"github.com/flowsql/flowsql/vector/pgtext"
 )
@@ -40,6 +41,8 @@ func newValueEncoder(v *vector.Vector, zone *time.Location, separator string) en
 		return func(dst []byte, row int) []byte { return strconv.AppendBool(dst, vector.At[bool](v, row)) }
 	case kind == vector.JSON || kind == vector.JSONB:
 		return func(dst []byte, row int) []byte { return append(dst, v.Bytes(row)...) }
+	case kind == vector.Geometry:
+		return func(dst []byte, row int) []byte { return geometry.AppendGeoJSON(dst, v.Bytes(row)) }
 	case kind.IsString():
 		return func(dst []byte, row int) []byte { return jsonb.AppendString(dst, v.Bytes(row)) }
 	case kind.IsNumber():

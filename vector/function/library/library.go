@@ -13,6 +13,7 @@ import (
 	"github.com/flowsql/flowsql/vector/analytic"
 	"github.com/flowsql/flowsql/vector/function"
 	"github.com/flowsql/flowsql/vector/function/arrayfn"
+	"github.com/flowsql/flowsql/vector/function/geofn"
 	"github.com/flowsql/flowsql/vector/function/jsonfn"
 	"github.com/flowsql/flowsql/vector/function/mathfn"
 	"github.com/flowsql/flowsql/vector/function/operators"
@@ -29,6 +30,7 @@ func families() [][]function.Function {
 		timefn.Functions(),
 		jsonfn.Functions(),
 		arrayfn.Functions(),
+		geofn.Functions(),
 		aggregate.Functions(),
 		analytic.Functions(),
 	}

@@ -23,7 +23,7 @@ func TestResolvingAgainGivesTheSameCall(t *testing.T) {
 		vector.NumericOf(15, 2), vector.NumericOf(3, 3), {Kind: vector.Char, Size: 3},
 		vector.ArrayOf(text), vector.ArrayOf(vector.Int4.Type()), vector.RecordOf([]vector.Field{{Name: "a", Type: text}}),
 	}
-	for kind := range vector.Array {
+	for kind := range vector.PlainKinds {
 		samples = append(samples, kind.Type())
 	}
 	for _, f := range Registry().All() {

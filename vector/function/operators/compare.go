@@ -69,6 +69,7 @@ var plainComparisons = []struct {
 	{vector.Interval, compareAny},
 	{vector.UUID, compareAny},
 	{vector.JSONB, compareAny},
+	{vector.Geometry, compareStrings},
 }
 
 func (r relation) function(symbol, summary string, aliases ...string) function.Function {
