@@ -17,14 +17,15 @@ import (
 // the result has by themselves, such as padded ones, are revised once, at the end of a step.
 type deltaJoin struct {
 	*joinShape
-	flow      *Flow
-	condition *expr.Program
-	keys      *vector.KeyTable
-	sides     [2]joinSide
-	ttl       *untouched // By key.
-	vacated   []uint32   // Keys that may have no rows left.
-	finds     finds
-	waiting   []parcel // Left rows that came before the side input was loaded.
+	flow                    *Flow
+	condition, besidesFence *expr.Program
+	live                    liveFence
+	keys                    *vector.KeyTable
+	sides                   [2]joinSide
+	ttl                     *untouched // By key.
+	vacated                 []uint32   // Keys that may have no rows left.
+	finds                   finds
+	waiting                 []parcel // Left rows that came before the side input was loaded.
 }
 
 // joinSide is one input's rows, in a list for each key.
@@ -55,8 +56,8 @@ const (
 	asMatched
 )
 
-func (f *Flow) newDeltaJoin(shape *joinShape, condition *expr.Program, node *plan.Node) *deltaJoin {
-	j := &deltaJoin{joinShape: shape, condition: condition, flow: f, keys: vector.NewKeyTable(shape.keyTypes), ttl: f.newUntouched(node)}
+func (f *Flow) newDeltaJoin(shape *joinShape, condition, besidesFence *expr.Program, node *plan.Node) *deltaJoin {
+	j := &deltaJoin{joinShape: shape, condition: condition, besidesFence: besidesFence, flow: f, keys: vector.NewKeyTable(shape.keyTypes), ttl: f.newUntouched(node)}
 	for side, input := range node.Inputs {
 		j.sides[side] = joinSide{rowStore: newRowStore(shape.types[side], input.Retracts), retracts: input.Retracts, time: position(input, shape.Expiry[side].Time), before: atStart}
 	}
@@ -144,8 +145,9 @@ func (j *deltaJoin) passBy(s *step, side int, batch *vector.Batch) error {
 	keys := j.keys.Find(columns, vector.Hash(columns, batch.Rows))
 	found := j.newFinds(s, side, 1)
 	found.passing = batch
+	isPaired := j.isFenced(side, batch.Rows) && found.pairUpPoints(batch.Columns, vector.Sequence(0, batch.Rows), vector.Sequence(0, batch.Rows), keys)
 	for row, key := range keys {
-		if key == vector.NoRow {
+		if isPaired || key == vector.NoRow {
 			continue
 		}
 		for partner := other.first[key]; partner != vector.NoRow; partner = other.next[partner] {
@@ -165,6 +167,7 @@ func (j *deltaJoin) link(s *step, side int, batch *vector.Batch) []uint32 {
 	own, columns := &j.sides[side], vector.Gather(batch.Columns, j.joinShape.keys[side])
 	keys, _ := j.keys.Insert(columns, vector.Hash(columns, batch.Rows))
 	slots := own.add(batch)
+	j.noteChange(side, slots)
 	for i := range j.sides {
 		both := &j.sides[i]
 		both.first, both.last = grown(both.first, j.keys.Limit(), vector.NoRow), grown(both.last, j.keys.Limit(), vector.NoRow)
@@ -228,12 +231,16 @@ func (j *deltaJoin) unlink(side int, slots []uint32) {
 		}
 	}
 	own.spent = append(own.spent, slots...)
+	j.noteChange(side, slots)
 }
 
 // pairUp joins rows that are in their lists to the other side's.
 func (j *deltaJoin) pairUp(s *step, side int, slots []uint32, weight int8) error {
 	own, other := &j.sides[side], &j.sides[1-side]
 	found := j.newFinds(s, side, weight)
+	if j.isFenced(side, len(slots)) && found.pairUpPoints(own.columns().Columns, slots, own.places(slots), vector.Gather(own.key, slots)) {
+		return found.flush()
+	}
 	// Without pairs or a condition, all that matters is whether the right has a row with the key.
 	onlyExistence := j.condition == nil && !j.Kind.GivesPairs()
 	for _, slot := range slots {
@@ -317,7 +324,7 @@ func (j *deltaJoin) expire(s *step) {
 func (j *deltaJoin) waitsFor() (clock, watermark int64) { return j.ttl.next(), window.MaxTime }
 
 func (j *deltaJoin) size() int {
-	bytes := j.keys.Size() + j.ttl.size()
+	bytes := j.keys.Size() + j.ttl.size() + j.live.index.Size() + 4*cap(j.live.slots)
 	for i := range j.sides {
 		side := &j.sides[i]
 		bytes += side.size() + side.expiry.Size() + 8*cap(side.first) + 12*cap(side.key) + 8*cap(side.deadline) + 5*cap(side.matches)

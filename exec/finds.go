@@ -1,13 +1,17 @@
 package exec
 
-import "github.com/flowsql/flowsql/vector"
+import (
+	"github.com/flowsql/flowsql/vector"
+	"github.com/flowsql/flowsql/vector/expr"
+)
 
 // finds collects the pairs that one side's changes make in a deltaJoin, and turns them into rows a batch at a time.
 type finds struct {
-	join   *deltaJoin
-	step   *step
-	side   int
-	weight int8
+	join      *deltaJoin
+	step      *step
+	side      int
+	weight    int8
+	condition *expr.Program // What the pairs have yet to meet.
 	// passing, unless it is nil, has the side's rows, which are not stored. They then go by their places in it.
 	passing     *vector.Batch
 	own, others []uint32 // Slots.
@@ -15,7 +19,7 @@ type finds struct {
 }
 
 func (j *deltaJoin) newFinds(s *step, side int, weight int8) *finds {
-	j.finds = finds{join: j, step: s, side: side, weight: weight, own: j.finds.own[:0], others: j.finds.others[:0]}
+	j.finds = finds{join: j, step: s, side: side, weight: weight, condition: j.condition, own: j.finds.own[:0], others: j.finds.others[:0]}
 	return &j.finds
 }
 
@@ -43,8 +47,8 @@ func (f *finds) emit(slots [2][]uint32) error {
 			found.columns[side], found.rows[side] = j.sides[side].columns().Columns, j.sides[side].places(slots[side])
 		}
 	}
-	if j.condition != nil {
-		kept, err := j.passing(j.flow, j.condition, found)
+	if f.condition != nil {
+		kept, err := j.passing(j.flow, f.condition, found)
 		if err != nil {
 			return err
 		}

@@ -30,11 +30,11 @@ func (f *Flow) addJoin(v *vertex, op *plan.Join) error {
 	}
 	var err error
 	f.shardBy(v, func() operator {
-		var condition *expr.Program
-		if condition, err = shape.compile(f.Context); op.Method == plan.IndexEachWindow {
+		var condition, besidesFence *expr.Program
+		if condition, besidesFence, err = shape.compile(f.Context); op.Method == plan.IndexEachWindow {
 			return f.newWindowJoin(shape, condition, v.node)
 		}
-		return f.newDeltaJoin(shape, condition, v.node)
+		return f.newDeltaJoin(shape, condition, besidesFence, v.node)
 	}, keys[0], keys[1])
 	return err
 }
@@ -48,6 +48,7 @@ type joinShape struct {
 	outputs   []joinColumn
 	reads     []joinColumn // Those of the condition.
 	readNames []expr.Column
+	fence     fenceShape
 }
 
 // joinColumn is a column of a side, or else the marker.
@@ -86,17 +87,21 @@ func newJoinShape(op *plan.Join, node *plan.Node) *joinShape {
 		}
 		return places
 	}
-	shape.readNames = expr.ColumnSet{}.AddFrom(op.Condition).Filter(slices.Concat(sides[0], sides[1]))
+	shape.addFence(node)
+	shape.readNames = expr.ColumnSet{}.AddFrom(shape.Condition).Filter(slices.Concat(sides[0], sides[1]))
 	shape.outputs, shape.reads = locate(node.Output()), locate(shape.readNames)
 	return shape
 }
 
-// compile returns the program of the condition, or nil if there is none.
-func (j *joinShape) compile(ctx *function.Context) (*expr.Program, error) {
-	if j.Condition == nil {
-		return nil, nil
+// compile returns the programs of the condition, and of what a fence leaves of it. Each is nil if there is none.
+func (j *joinShape) compile(ctx *function.Context) (condition, besidesFence *expr.Program, err error) {
+	var programs [2]*expr.Program
+	for i, filter := range [2]*expr.Expr{j.Condition, j.fence.rest} {
+		if filter != nil && err == nil {
+			programs[i], err = expr.Compile(ctx, j.readNames, []expr.Step{{Filter: filter}}, nil)
+		}
 	}
-	return expr.Compile(ctx, j.readNames, []expr.Step{{Filter: j.Condition}}, nil)
+	return programs[0], programs[1], err
 }
 
 // matchable returns the rows of a side whose keys can equal any.

@@ -7,6 +7,7 @@ import (
 	"github.com/flowsql/flowsql/planner/plan"
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/expr"
+	"github.com/flowsql/flowsql/vector/geometry"
 )
 
 // lookupJoin is the join whose one side is static: the hash join. It indexes all of that side,
@@ -24,6 +25,9 @@ type lookupJoin struct {
 	keyOf   []uint32 // By row; NoRow if it can match nothing.
 	// The rows of key k are byKey[starts[k]:starts[k+1]].
 	starts, byKey []uint32
+	// polygons, which may be nil, indexes the rows in byKey. A point is in about polygonDepth of them at most.
+	polygons     *geometry.Index
+	polygonDepth int
 	// isMatched is by row, or by key if there is no condition. It is nil unless that matters.
 	isMatched []atomic.Bool
 	// matchedBefore, where the rows are indexed in blocks, says which rows of each batch to be probed have had a match.
@@ -42,8 +46,8 @@ func (f *Flow) addLookupJoin(v *vertex, shape *joinShape) {
 	}
 	j := newLookupJoin(shape, indexed)
 	v.newTransform = func() (transform, error) {
-		condition, err := shape.compile(f.Context)
-		return (&prober{lookupJoin: j, condition: condition, flow: f}).probe, err
+		condition, besidesFence, err := shape.compile(f.Context)
+		return (&prober{lookupJoin: j, condition: condition, besidesFence: besidesFence, flow: f}).probe, err
 	}
 	if !f.isContinuous {
 		f.addSpillingJoin(v, j)
@@ -104,7 +108,7 @@ func (j *lookupJoin) build() {
 			j.byKey[j.starts[key]] = uint32(row)
 		}
 	}
-	if j.watches(j.indexed) {
+	if j.buildFence(); j.watches(j.indexed) {
 		j.isMatched = make([]atomic.Bool, len(j.keyOf))
 	}
 }
@@ -136,17 +140,17 @@ func (j *lookupJoin) size() int {
 	if !j.isBuilt {
 		return j.rows.Size()
 	}
-	return j.rows.Size() + j.keys.size() + 4*(cap(j.keyOf)+cap(j.starts)+cap(j.byKey)+cap(j.isMatched))
+	return j.rows.Size() + j.keys.size() + j.polygons.Size() + 4*(cap(j.keyOf)+cap(j.starts)+cap(j.byKey)+cap(j.isMatched))
 }
 
 // prober is one worker's transform of the side that is not indexed.
 type prober struct {
 	*lookupJoin
-	flow      *Flow
-	condition *expr.Program
-	found     pairs
-	matched   []bool   // By row of the batch in hand.
-	hits      []uint32 // Those of its rows whose key was found.
+	flow                    *Flow
+	condition, besidesFence *expr.Program
+	found                   pairs
+	matched                 []bool   // By row of the batch in hand.
+	hits                    []uint32 // Those of its rows whose key was found.
 }
 
 func (p *prober) probe(side int, in *vector.Batch, emit emitter) error {
@@ -187,7 +191,7 @@ func (p *prober) pairUp(side int, in *vector.Batch, keys []uint32, emit emitter)
 	own, others, limit := p.found.rows[side][:0], p.found.rows[p.indexed][:0], max(p.flow.BatchSize, in.Rows)
 	flush := func() error {
 		p.found.rows[side], p.found.rows[p.indexed], own, others = own, others, own[:0], others[:0]
-		return p.flush(side, in, emit)
+		return p.flush(side, in, p.condition, emit)
 	}
 	p.hits = vector.Grow(p.hits, len(keys)+1)
 	hits, count := p.hits, 0
@@ -197,7 +201,12 @@ func (p *prober) pairUp(side int, in *vector.Batch, keys []uint32, emit emitter)
 			count++
 		}
 	}
-	if hits = hits[:count]; len(p.byKey) == p.keys.len() { // Each key has one row.
+	if hits = hits[:count]; p.polygons != nil {
+		if points := p.pointsIn(in.Columns, hits); points != nil {
+			return p.pairUpPoints(side, in, points, hits, keys, emit)
+		}
+	}
+	if len(p.byKey) == p.keys.len() { // Each key has one row.
 		own, others = append(own, hits...), vector.Grow(others, count)
 		for i, row := range hits {
 			others[i] = p.byKey[keys[row]]
@@ -217,17 +226,19 @@ func (p *prober) pairUp(side int, in *vector.Batch, keys []uint32, emit emitter)
 	return flush()
 }
 
-func (p *prober) flush(side int, in *vector.Batch, emit emitter) error {
+func (p *prober) flush(side int, in *vector.Batch, condition *expr.Program, emit emitter) error {
 	found := p.found
 	if found.len() == 0 {
 		return nil
 	}
-	if p.condition != nil {
-		kept, err := p.passing(p.flow, p.condition, &found)
+	if condition != nil {
+		kept, err := p.passing(p.flow, condition, &found)
 		if err != nil {
 			return err
 		}
 		found.rows = [2][]uint32{vector.Gather(found.rows[0], kept), vector.Gather(found.rows[1], kept)}
+	}
+	if p.condition != nil {
 		for i, row := range found.rows[side] {
 			if p.matched[row] = true; p.isMatched != nil {
 				set(&p.isMatched[found.rows[p.indexed][i]])

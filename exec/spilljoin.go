@@ -149,11 +149,11 @@ func (j *spillingJoin) index() {
 	if j.hasMoreBlocks = len(j.unread[j.indexed]) > 0; j.hasMoreBlocks && j.everMatched == nil && j.watches(1-j.indexed) {
 		j.everMatched = make([]bool, j.pair.sides[1-j.indexed].rows())
 	}
-	most := uint32(0)
+	most := 0
 	for key := 0; key < j.keys.len() && len(j.byKey) > j.keys.len(); key++ {
-		most = max(most, j.starts[key+1]-j.starts[key])
+		most = max(most, j.matchesOf(uint32(key)))
 	}
-	j.isPaced = j.Kind.GivesPairs() && int(most) > max(j.pairsPerStep()/j.allowance().rows, 2)
+	j.isPaced = j.Kind.GivesPairs() && most > max(j.pairsPerStep()/j.allowance().rows, 2)
 }
 
 func (j *spillingJoin) unindex() {
@@ -177,7 +177,7 @@ func (j *spillingJoin) dequeue(s *step) {
 			// In pieces, so that the workers can share even a few rows.
 			for row, piece := 0, 0; row < first.Rows && left > 0; row++ {
 				if piece++; keys[row] != vector.NoRow {
-					piece += int(j.starts[keys[row]+1] - j.starts[keys[row]])
+					piece += j.matchesOf(keys[row])
 				}
 				if piece >= max(pairs/batchesPerStep, s.batchSize) || row+1 == first.Rows {
 					s.again = append(s.again, parcel{Batch: first.Slice(rows, row+1), port: first.port})

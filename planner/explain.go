@@ -199,12 +199,16 @@ func (d *detailList) join(op *plan.Join) {
 	if op.AsOf != nil {
 		conditions = append(conditions, fmt.Sprintf("nearest %s %s %s", op.AsOf.Sides[0], op.AsOf.Operator, op.AsOf.Sides[1]))
 	}
+	if op.Fence.IsSet() {
+		conditions = append(conditions, op.Fence.Condition().String())
+	}
 	if op.Condition != nil {
 		conditions = append(conditions, op.Condition.String())
 	}
 	d.add(len(conditions) > 0, "on %s", strings.Join(conditions, " AND "))
 	d.add(op.SideInput, "side input")
 	d.add(!op.SideInput, "indexes %s", [...]string{"the right", "the left", "both", "each window once it is complete"}[op.Method])
+	d.add(op.Fence.IsSet(), "spatial index on %s", op.Fence.Sides[op.Fence.Polygons])
 }
 
 func (d *detailList) limit(count, offset int64) {

@@ -47,6 +47,7 @@ func (l *lowering) chooseMethod(node *plan.Node) {
 		if op.Method == plan.IndexBoth && op.IsPlain() && op.Expiry[0].IsWindowEnd && l.gates[node] == untilWindow && !left.Retracts && !right.Retracts {
 			op.Method = plan.IndexEachWindow
 		}
+		fenceJoin(op, node)
 	case *plan.GroupByKey:
 		if l.Emit == nil {
 			op.Strategy = onTime

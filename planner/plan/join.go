@@ -49,6 +49,8 @@ type Join struct {
 	// Keep, unless it is nil, lists the only columns to give.
 	Keep   []expr.Column
 	Method JoinMethod
+	// Fence, if it is set, is a condition that has been taken out of Condition.
+	Fence Fence
 
 	// SideInput joins each left row to the right side as it then is, and never revises that.
 	SideInput bool
@@ -62,6 +64,20 @@ type Join struct {
 type JoinKey struct {
 	Sides      [2]*expr.Expr
 	NullsMatch bool
+}
+
+// Fence asks that a geometry of one side contain one of the other, which an index can find.
+type Fence struct {
+	Sides    [2]*expr.Expr
+	Polygons int // The side that contains.
+}
+
+// IsSet reports whether there is such a condition.
+func (f Fence) IsSet() bool { return f.Sides[0] != nil }
+
+// Condition returns it as an expression.
+func (f Fence) Condition() *expr.Expr {
+	return expr.MustCall("st_contains", f.Sides[f.Polygons], f.Sides[1-f.Polygons])
 }
 
 // AsOf is the inequality of an ASOF JOIN.
@@ -117,6 +133,7 @@ func (j *Join) expressions(visit Visitor) {
 			visit(side, &j.AsOf.Sides[side])
 		}
 		visit(side, &j.Expiry[side].Time)
+		visit(side, &j.Fence.Sides[side])
 	}
 	visit(Inline, &j.Condition)
 }

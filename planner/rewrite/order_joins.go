@@ -159,7 +159,7 @@ func (g *joinGraph) links() map[[2]*joinPart]link {
 		}
 		switch {
 		case len(parts) != 2:
-		case condition.IsCall("=") || condition.Op == expr.OpNotDistinct:
+		case condition.IsCall("=", "st_contains", "st_within") || condition.Op == expr.OpNotDistinct:
 			connect(parts[0], parts[1], min(parts[0].largest, parts[1].largest), 1)
 		default:
 			connect(parts[0], parts[1], 1, selectivity(condition.Expr))
