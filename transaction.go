@@ -49,7 +49,7 @@ func (t *transaction) snapshot(e *Engine) *storage.Txn {
 func (t *transaction) hasWrites() bool { return t.rows != nil && t.rows.HasWrites() }
 
 func (t *transaction) hasStarted(relation *catalog.Relation) bool {
-	return viewAmong(t.views, relation.Storage) != nil
+	return viewAmong(t.views, relation.Storage) != nil || relation.Mirror != nil && t.hasWrites() && t.rows.HasCreated(relation.Storage)
 }
 
 // Status returns the state of the transaction that BEGIN started.

@@ -27,7 +27,7 @@ type Env struct {
 	// Run answers a batch query that binding itself needs, such as one in LIMIT.
 	// It is nil where the plan is only described, or must hold for later data too.
 	Run func(*Bound) (*vector.Batch, error)
-	// IsUnfilled, which may be nil, reports whether a materialized view has yet to be filled by its transaction's commit.
+	// IsUnfilled, which may be nil, reports whether a materialized view or a stored copy has yet to be filled by its transaction's commit.
 	IsUnfilled func(*catalog.Relation) bool
 	// IsPlannedAgain keeps a continuous query's plan from depending on the sizes of its streams, since its state must fit the next.
 	IsPlannedAgain bool

@@ -178,6 +178,10 @@ func (b *binder) relationRows(found *catalog.Relation, at ast.Node) *relation {
 		}
 		return b.viewRows(found, at)
 	}
+	if found.Mirror != nil && b.IsUnfilled != nil && b.IsUnfilled(found) {
+		refuse(at, sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "%s %q has no rows until its transaction commits", found.Kind, found.Name).
+			WithHint("Send the CREATE on its own, or put COMMIT after it."))
+	}
 	return b.scan(b.personal(found))
 }
 
