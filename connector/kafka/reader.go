@@ -193,7 +193,9 @@ func (r *reader) survey() (err error) {
 			}
 		}
 	}
-	slices.SortFunc(found, func(a, b *partition) int { return cmp.Or(cmp.Compare(a.topic, b.topic), cmp.Compare(a.number, b.number)) })
+	slices.SortFunc(found, func(a, b *partition) int {
+		return cmp.Or(cmp.Compare(a.topic, b.topic), cmp.Compare(a.number, b.number))
+	})
 	if placeErr := r.place(found); placeErr != nil {
 		found, err = nil, placeErr
 	}

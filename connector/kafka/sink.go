@@ -56,8 +56,8 @@ func newSink(ctx context.Context, d connector.Definition, output connector.Outpu
 	}
 	formats, key := append(message.Formats(), "avro"), keyFrom(o, columns)
 	format, keyFormat := o.Choice("format", formats...), ""
-	if s.showsOp, s.upserts = output.ShowsOp && key == nil, output.Retracts && key != nil; s.showsOp {
-		withOp, err := message.WithOpColumn(columns)
+	if s.showsOp, s.upserts = message.ShowsOp(format, output) && key == nil, output.Retracts && key != nil; s.showsOp {
+		withOp, err := message.WithOpColumn(format, columns)
 		if err != nil {
 			return nil, err
 		}

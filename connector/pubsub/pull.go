@@ -71,13 +71,11 @@ func (p *pulling) session(ctx context.Context) error {
 		return p.translate(err)
 	}
 	p.lease(first.ReceivedMessages)
-	if err := p.commit(ctx, first.ReceivedMessages); err != nil {
-		return err
-	}
 
 	streaming, stop := context.WithCancel(ctx)
 	group, streaming := errgroup.WithContext(streaming)
 	replies := make(chan []*pubsubpb.ReceivedMessage, repliesAhead)
+	replies <- first.ReceivedMessages
 	group.Go(func() error { return p.receive(streaming, group, replies) })
 	err = p.commitAll(ctx, replies)
 	stop()

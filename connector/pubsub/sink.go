@@ -48,12 +48,13 @@ func newSink(ctx context.Context, d connector.Definition, output connector.Outpu
 			o.Fail(connector.Errorf(connector.BadOption, "the ordering_key %q is not a column of the query", name))
 		}
 	}
-	if output.ShowsOp {
-		if columns, err = message.WithOpColumn(columns); err != nil {
+	format := o.Choice("format", message.Formats()...)
+	if s.output.ShowsOp = message.ShowsOp(format, output); s.output.ShowsOp {
+		if columns, err = message.WithOpColumn(format, columns); err != nil {
 			return nil, err
 		}
 	}
-	s.encoder = message.NewEncoder(o.Choice("format", message.Formats()...), o, columns, output.Zone)
+	s.encoder = message.NewEncoder(format, o, columns, output.Zone)
 	if err := o.Finish(); err != nil || !d.IsNew {
 		return s, err
 	}

@@ -39,7 +39,13 @@ func StartProcess(t testing.TB, flags ...string) *Process {
 		t.Fatalf("%v: %s", err, out)
 	}
 	p.args = append([]string{program, "serve", "--listen", "127.0.0.1:0", "--http", "off", "--data", t.TempDir(), "--files", "."}, flags...)
-	t.Cleanup(p.Kill)
+	t.Cleanup(func() {
+		if t.Failed() {
+			queries, _ := Ask(context.Background(), p.URL, "SELECT name, state, error FROM flowsql.queries")
+			t.Logf("the server's queries: %s", queries)
+		}
+		p.Kill()
+	})
 	p.Restart()
 	return p
 }

@@ -61,8 +61,17 @@ func (e *Encoder) Encode(batch *vector.Batch) [][]byte {
 	return messages
 }
 
-// WithOpColumn returns the columns of a sink whose output shows op: that one, and then the query's.
-func WithOpColumn(columns []vector.Field) ([]vector.Field, error) {
+// ShowsOp reports whether a sink's messages start with op. Text and raw have no room for it, and do without where it is always +.
+func ShowsOp(format string, output connector.Output) bool {
+	return output.ShowsOp && (output.Retracts || !isWhole(format))
+}
+
+// WithOpColumn returns the columns of a sink that shows op: that one, and then the query's.
+func WithOpColumn(format string, columns []vector.Field) ([]vector.Field, error) {
+	if isWhole(format) {
+		return nil, sqlerr.New(sqlerr.InvalidTableDefinition, "the %s format cannot say that a row is withdrawn", format).
+			WithHint("Use format = 'json' or 'csv', or a query that only adds rows.")
+	}
 	if slices.Contains(codec.Names(columns), "op") {
 		return nil, sqlerr.New(sqlerr.DuplicateColumn, `column "op" specified more than once`).
 			WithHint("The messages of this sink start with a field op of their own. Rename the query's with AS.")
