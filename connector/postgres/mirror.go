@@ -217,6 +217,9 @@ func (r *run) snapshot(ctx context.Context) error {
 		return err
 	}
 	if err := r.copyRows(ctx, sender); err != nil {
+		// The slot is of no more use, and would hold the log for as long as the trouble lasts. Failing this, the next attempt drops it.
+		sender.close()
+		_ = r.Release(ctx)
 		return err
 	}
 	// A table that has been rewritten looks empty to an older snapshot.

@@ -113,11 +113,11 @@ func (p *published) checkPublication(name string) error {
 	return nil
 }
 
-// shape sums up what can add or remove rows, or hide changes, without a word in the log. A copy is good only while it stays the same.
+// shape sums up what can add, remove or rewrite rows, or hide changes, without a word in the log. A copy is good only while it stays the same.
 func (p *published) shape() []byte {
 	sum := fmt.Append(nil, p.System, " ", p.OID, " ", p.Publication)
 	for _, c := range p.columns {
-		sum = fmt.Append(sum, " ", c.Number)
+		sum = fmt.Append(sum, " ", c.Version)
 	}
 	for _, l := range p.Leaves {
 		sum = fmt.Append(sum, " ", l.OID, " ", l.Attachment)

@@ -19,7 +19,7 @@ type table struct {
 }
 
 type column struct {
-	Number      int
+	Version     string // Changes whenever the column is altered.
 	Name        string
 	Type        columnType
 	Base        columnType // The same, or what a domain is made from.
@@ -46,10 +46,10 @@ WITH RECURSIVE based(number, base, modifier, dimensions) AS (
 SELECT json_build_object('OID', c.oid::int8, 'Schema', nspname, 'Name', relname, 'Rows', reltuples::int8,
 	'PrimaryKey', (` + indexColumns + `indisprimary), 'IdentityKey', (` + indexColumns + `indisreplident),
 	'Columns', (
-		SELECT json_agg(json_build_object('Number', number, 'Name', attname, 'Dimensions', dimensions, 'IsGenerated', attgenerated <> '',
+		SELECT json_agg(json_build_object('Version', number || '/' || a.xmin, 'Name', attname, 'Dimensions', dimensions, 'IsGenerated', attgenerated <> '',
 			'Type', json_build_object('OID', atttypid::int8, 'Modifier', atttypmod),
 			'Base', json_build_object('OID', base::int8, 'Modifier', modifier)) ORDER BY number)
-		FROM based JOIN pg_type t ON t.oid = base AND typtype <> 'd' JOIN pg_attribute ON attrelid = c.oid AND attnum = number))
+		FROM based JOIN pg_type t ON t.oid = base AND typtype <> 'd' JOIN pg_attribute a ON attrelid = c.oid AND attnum = number))
 FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE c.oid = to_regclass($1)`
 
 // describe takes a name as SQL would write it.
