@@ -9,6 +9,7 @@ import (
 	"github.com/flowsql/flowsql/exec"
 	"github.com/flowsql/flowsql/planner"
 	"github.com/flowsql/flowsql/planner/plan"
+	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/datetime"
 	"github.com/flowsql/flowsql/window"
 )
@@ -204,5 +205,30 @@ func (r *Result) QueryID() int64 {
 	return r.query.id
 }
 
-// HasOp reports whether the first column is the op of a query that withdraws rows.
-func (r *Result) HasOp() bool { return r.query != nil && r.query.root.Op.(*plan.Write).ShowsOp }
+// SortKey orders a result by one of its Columns.
+type SortKey struct {
+	Column int
+	vector.Order
+}
+
+// Order returns how a result that Retracts is sorted once its changes are applied, up to the first key that it does not show.
+func (r *Result) Order() (keys []SortKey) {
+	if !r.Retracts {
+		return nil
+	}
+	write, node := r.query.root.Op.(*plan.Write), r.query.root
+	for len(node.Inputs) == 1 {
+		node = node.Inputs[0]
+		if top, ok := node.Op.(*plan.TopN); ok && len(top.Partition) == 0 {
+			for _, key := range top.Keys {
+				column := slices.IndexFunc(write.Values, key.Expr.Equal)
+				if column < 0 {
+					break
+				}
+				keys = append(keys, SortKey{Column: 1 + column, Order: key.Order})
+			}
+			break
+		}
+	}
+	return keys
+}

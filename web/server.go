@@ -1,19 +1,36 @@
 // Package web serves the monitoring page of an engine, with /metrics and /healthz.
 //
 // The page's files are embedded, and load nothing from elsewhere. What it shows comes from SQL that runs as the
-// user who is logged in, so it shows no more than psql would.
+// user who is logged in, so it shows no more than psql would. Without a password, listen on loopback only.
 package web
 
 import (
+	"context"
 	"crypto/tls"
+	"embed"
 	"errors"
+	"io"
+	"log"
 	"net"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/flowsql/flowsql"
 	"github.com/flowsql/flowsql/connector/file"
+	"github.com/flowsql/flowsql/internal/sqlerr"
 )
+
+const (
+	maxHeaderBytes = 32 << 10
+	// patience is how long a client may take to send a request, or to accept a piece of the answer.
+	patience = 30 * time.Second
+)
+
+//go:embed page
+var files embed.FS
+
+var errShutdown = sqlerr.New(sqlerr.AdminShutdown, "terminating connection due to administrator command")
 
 // Options configure a Server. The zero value serves plain HTTP, and lets SQL touch no file.
 type Options struct {
@@ -34,11 +51,50 @@ type Server struct {
 	engine  *flowsql.Engine
 	options Options
 	http    *http.Server
+	running sync.RWMutex  // Each request holds it for reading, and Close for good.
+	places  chan struct{} // Has a value for each connection to the engine.
+	close   func() error
 }
 
 // NewServer returns a server for an engine, which it does not close.
 func NewServer(engine *flowsql.Engine, options Options) *Server {
-	return &Server{engine: engine, options: options, http: &http.Server{Handler: http.NewServeMux(), ReadHeaderTimeout: 10 * time.Second}}
+	if options.Suggestions == nil {
+		options.Suggestions = defaultSuggestions
+	}
+	s := &Server{engine: engine, options: options, places: make(chan struct{}, maxConnections)}
+	lifetime, end := context.WithCancelCause(context.Background())
+	s.http = &http.Server{
+		Handler: s.guarded(s.routes()), BaseContext: func(net.Listener) context.Context { return lifetime },
+		MaxHeaderBytes: maxHeaderBytes, ReadTimeout: patience,
+		ErrorLog: log.New(io.Discard, "", 0), // It would have a line for each handshake that a browser gives up.
+	}
+	s.close = sync.OnceValue(func() error {
+		end(errShutdown)
+		defer s.running.Lock()
+		return s.http.Close()
+	})
+	return s
+}
+
+func (s *Server) routes() http.Handler {
+	routes := http.NewServeMux()
+	routes.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, files, "page/index.html") })
+	routes.Handle("GET /page/", http.FileServerFS(files))
+	routes.HandleFunc("GET /healthz", s.serveHealth)
+	routes.Handle("GET /metrics", s.loggedIn(serveMetrics))
+	routes.Handle("GET /api/overview", s.loggedIn(s.serveOverview))
+	routes.Handle("GET /api/queries/{id}", s.loggedIn(serveQuery))
+	routes.Handle("POST /api/sql", s.loggedIn(serveConsole))
+	return routes
+}
+
+// serveHealth needs no login, so it keeps the cause to itself.
+func (s *Server) serveHealth(w http.ResponseWriter, _ *http.Request) {
+	if s.engine.Health() != nil {
+		http.Error(w, "cannot commit", http.StatusServiceUnavailable)
+		return
+	}
+	_, _ = io.WriteString(w, "ok\n") // The client may have left.
 }
 
 // Serve answers requests until Close, and then returns nil. It closes the listener.
@@ -53,4 +109,4 @@ func (s *Server) Serve(listener net.Listener) error {
 }
 
 // Close ends every request, and waits until their queries have stopped.
-func (s *Server) Close() error { return s.http.Close() }
+func (s *Server) Close() error { return s.close() }

@@ -4,6 +4,7 @@ package password
 import (
 	"crypto/rand"
 	"crypto/sha256"
+	"crypto/subtle"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -22,19 +23,33 @@ var format = regexp.MustCompile(`^SCRAM-SHA-256\$([1-9]\d{0,8}):([^$]+)\$([^:]+)
 
 // Verifier returns the verifier of a password, under a new salt.
 func Verifier(password string) (string, error) {
-	client, err := scram.SHA256.NewClient("", password, "")
-	if err != nil { // As in PostgreSQL, a password that SASLprep refuses is taken as it is.
-		if client, err = scram.SHA256.NewClientUnprepped("", password, ""); err != nil {
-			return "", err
-		}
-	}
 	salt := make([]byte, saltBytes)
 	if _, err := rand.Read(salt); err != nil {
 		return "", err
 	}
-	stored, err := client.GetStoredCredentialsWithError(scram.KeyFactors{Salt: string(salt), Iters: iterations})
+	stored, err := derive(password, scram.KeyFactors{Salt: string(salt), Iters: iterations})
 	encode := base64.StdEncoding.EncodeToString
 	return fmt.Sprintf("SCRAM-SHA-256$%d:%s$%s:%s", iterations, encode(salt), encode(stored.StoredKey), encode(stored.ServerKey)), err
+}
+
+func derive(password string, factors scram.KeyFactors) (scram.StoredCredentials, error) {
+	client, err := scram.SHA256.NewClient("", password, "")
+	if err != nil { // As in PostgreSQL, a password that SASLprep refuses is taken as it is.
+		if client, err = scram.SHA256.NewClientUnprepped("", password, ""); err != nil {
+			return scram.StoredCredentials{}, err
+		}
+	}
+	return client.GetStoredCredentialsWithError(factors)
+}
+
+// Matches reports whether a password is the one of a user's verifier. It takes as long for a user who has none.
+func Matches(user, password, verifier string) bool {
+	stored, isReal := Parse(verifier)
+	if !isReal {
+		stored = Decoy(user)
+	}
+	given, err := derive(password, stored.KeyFactors)
+	return err == nil && isReal && subtle.ConstantTimeCompare(given.StoredKey, stored.StoredKey) == 1
 }
 
 // Parse returns what a verifier holds, if text is one.

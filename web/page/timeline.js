@@ -1,0 +1,76 @@
+// Plots event time against processing time. A window is a band, and is complete when the watermark reaches its top.
+
+import {dotsOf, extent, legendOf, plotOf, times} from './axes.js';
+import {fill, html, svg} from './dom.js';
+import {clock, counted, date} from './format.js';
+import {windowName} from './why.js';
+
+const timings = {early: 'early', on_time: 'on-time', late: 'late'};
+
+const legend = [
+  ['row', 'row'], ['row late', 'late row'], ['row dropped', 'dropped row'], ['line watermark', 'watermark'], ['band', 'open window'],
+  ...Object.entries(timings).map(([timing, name]) => [`pane ${timing}`, `${name} pane`]),
+];
+
+// A quiet query is shown from far enough back to have its last rows in view.
+function processingTimes({arrivals, watermarks, panes, now}, span) {
+  const end = watermarks.at(-1)?.at ?? now, events = [...arrivals, ...panes].map(event => event.at);
+  const [first, last] = extent(events.length ? events : [end], 0, 0);
+  const start = Math.max(first, (last < end - span / 2 ? last - span / 2 : end - span)), least = 5000;
+  const length = Math.max(end - start, least);
+  return [start - length * 0.015, start + length * 1.03];
+}
+
+// One row from long ago must not flatten the rest, nor must a window that is far longer than all in view.
+function eventTimes(arrivals, watermarks, panes, open) {
+  const core = [...arrivals.filter(row => row.timing === 'on_time'), ...watermarks].map(({time}) => time).filter(Number.isFinite);
+  const others = [...arrivals.map(row => row.time), ...[...panes, ...open.slice(0, 1)].flatMap(w => [w.window_start, w.window_end])].filter(Number.isFinite);
+  if (core.length + others.length === 0) return null;
+  const [low, high] = extent(core.length ? core : others, 4, 120_000);
+  return extent([...core, ...others.filter(time => time >= low && time <= high)], 0.04, 2000);
+}
+
+function bands(windows, kind, y, {width, height}) {
+  return windows.map(({window_start: start, window_end: end}) => {
+    const top = Math.max(y(end), -2), bottom = Math.min(start == null ? y(end) + 1 : y(start), height + 2);
+    return bottom > top && svg('rect', {class: kind, x: -2, width: width + 4, y: top, height: bottom - top});
+  });
+}
+
+// A pane is a bar across its window, when it fired. One of the global window is a tick at the bottom.
+function paneMark(pane, x, y, height) {
+  const at = x(pane.at), hasEnd = Number.isFinite(pane.window_end);
+  const top = hasEnd ? Math.min(Math.max(y(pane.window_end), 4), height - 4) : height - 12;
+  const bottom = !hasEnd ? height : pane.window_start == null ? top : Math.min(Math.max(y(pane.window_start), top), height);
+  return svg('g', {class: `pane ${pane.timing}`},
+    svg('title', {}, `${counted(pane.panes, `${timings[pane.timing]} pane`)} of ${windowName(pane)}, at ${clock(pane.at)}`),
+    svg('path', {d: `M${at} ${top}V${bottom}`}), svg('circle', {cx: at, cy: top, r: pane.timing === 'on_time' ? 4.5 : 2.75}));
+}
+
+export function drawTimeline(container, details, span) {
+  const xDomain = processingTimes(details, span), inView = ({at}) => at >= xDomain[0];
+  const arrivals = details.arrivals.filter(inView), panes = details.panes.filter(inView);
+  const watermarks = details.watermarks.slice(Math.max(0, details.watermarks.findIndex(inView) - 1)).filter(({time}) => time !== '-infinity');
+  const yDomain = eventTimes(arrivals, watermarks, panes, details.open);
+  if (!yDomain) {
+    fill(container, html('p', {class: 'blank muted'}, details.partitions.length ? 'No row has come yet.' : 'No input has an event time.'));
+    return;
+  }
+  const fired = [...new Map(panes.filter(pane => Number.isFinite(pane.window_end)).map(pane => [pane.window_end, pane])).values()];
+  const width = container.clientWidth;
+  fill(container, plotOf({
+    width, height: Math.min(400, Math.max(280, width * 0.52)), label: 'Rows, the watermark and panes, by event time and processing time',
+    x: {domain: xDomain, unit: times, title: 'processing time, UTC'}, y: {domain: yDomain, unit: times, title: `event time, ${date(yDomain[1])}`},
+  }, (x, y, area) => {
+    const inside = (time, inset) => time === 'infinity' ? inset : Math.min(Math.max(y(time), inset), area.height - inset);
+    const stairs = watermarks.map(({at, time}, i) => `${i ? 'H' : 'M'}${Math.max(x(at), -2)}${i ? 'V' : ' '}${inside(time, -2)}`).join('');
+    return [
+      bands(fired, 'window', y, area), bands(details.open.slice(0, 8), 'window open', y, area),
+      stairs && svg('path', {class: 'passed', d: `${stairs}V${area.height}H${Math.max(x(watermarks[0].at), -2)}z`}),
+      dotsOf(arrivals.filter(row => row.timing === 'on_time').map(row => [x(row.at), inside(row.time, 3)]), 'row'),
+      svg('path', {class: 'line watermark', d: stairs}),
+      Object.keys(timings).map(timing => panes.filter(pane => pane.timing === timing).map(pane => paneMark(pane, x, y, area.height))),
+      ['late', 'dropped'].map(timing => dotsOf(arrivals.filter(row => row.timing === timing).map(row => [x(row.at), inside(row.time, 3)]), `row ${timing}`)),
+    ];
+  }), legendOf(legend));
+}
