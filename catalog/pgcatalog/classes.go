@@ -38,7 +38,7 @@ func listSchemas(s *Session, add func(row)) {
 
 // relationWith returns the relation with an OID, or nil.
 func (s *Session) relationWith(oid int64) *catalog.Relation {
-	if r := s.Catalog.ByOID(catalog.OID(oid)); r != nil && int64(r.OID) == oid && s.Catalog.IsVisible(r) {
+	if r := s.Catalog.ByOID(catalog.OID(oid)); r != nil && int64(r.OID) == oid && r.Kind != catalog.Function && s.Catalog.IsVisible(r) {
 		return r
 	}
 	return nil
@@ -210,6 +210,9 @@ func listDescriptions(s *Session, add func(row)) {
 	for _, p := range procedures() {
 		describe(procCatalog, p.oid, 0, p.summary)
 	}
+	for _, f := range s.Catalog.Functions() {
+		describe(procCatalog, int64(f.OID), 0, f.Comment)
+	}
 }
 
 // ruleOID lies between the relations' OIDs and the derived ones.
@@ -236,7 +239,7 @@ func listDependencies(s *Session, add func(row)) {
 			continue
 		}
 		dependOn := func(other catalog.OID, column int, kind string) {
-			add(row{"classid": ruleCatalog, "objid": ruleOID(r), "refclassid": classCatalog, "refobjid": other, "refobjsubid": column, "deptype": kind})
+			add(row{"classid": ruleCatalog, "objid": ruleOID(r), "refclassid": s.catalogOf(other), "refobjid": other, "refobjsubid": column, "deptype": kind})
 		}
 		dependOn(r.OID, 0, "i")
 		for other, columns := range columnsRead(r.Query) {

@@ -13,7 +13,7 @@ import (
 
 func init() {
 	library.Include(func() []function.Function {
-		return slices.Concat(objectFunctions(), referenceFunctions(), roleFunctions(), activityFunctions())
+		return slices.Concat(objectFunctions(), describingFunctions(), referenceFunctions(), roleFunctions(), activityFunctions())
 	})
 }
 

@@ -17,13 +17,11 @@ import (
 func objectFunctions() []function.Function {
 	size := define("pg_relation_size", "Returns the bytes that a relation's rows take.", relationSize, "regclass -> int8", "regclass text -> int8")
 	size.Aliases = []string{"pg_table_size", "pg_total_relation_size"}
-	arguments := define("pg_get_function_arguments", "Returns a function's argument types.", ofProcedure((*procedure).argumentList), "oid -> text")
-	arguments.Aliases = []string{"pg_get_function_identity_arguments"}
 	absent := define("pg_get_triggerdef", "Returns NULL, as FlowSQL has no such objects.", always(nil), "oid -> text", "oid bool -> text")
-	absent.Aliases = []string{"pg_get_partkeydef", "pg_get_statisticsobjdef", "pg_get_statisticsobjdef_columns", "pg_get_function_sqlbody", "pg_get_functiondef"}
+	absent.Aliases = []string{"pg_get_partkeydef", "pg_get_statisticsobjdef", "pg_get_statisticsobjdef_columns"}
 	onPath := define("pg_type_is_visible", "Returns true, since all such objects are in `pg_catalog`.", always(true), "oid -> bool")
 	onPath.Aliases = []string{
-		"pg_function_is_visible", "pg_collation_is_visible", "pg_operator_is_visible", "pg_conversion_is_visible", "pg_statistics_obj_is_visible",
+		"pg_collation_is_visible", "pg_operator_is_visible", "pg_conversion_is_visible", "pg_statistics_obj_is_visible",
 		"pg_opclass_is_visible", "pg_opfamily_is_visible", "pg_ts_config_is_visible",
 	}
 	return []function.Function{
@@ -47,8 +45,7 @@ func objectFunctions() []function.Function {
 		define("pg_get_constraintdef", "Returns a constraint's definition.",
 			func(c call) (any, error) { return c.constraintDefinition(c.number(0)), nil }, "oid -> text", "oid bool -> text"),
 		define("pg_get_serial_sequence", "Returns the sequence of a table's column.", ofRelation(serialSequence), "regclass text -> text"),
-		define("pg_get_function_result", "Returns a function's result type.", ofProcedure((*procedure).resultName), "oid -> text"),
-		arguments, absent, onPath, size,
+		absent, onPath, size,
 		define("pg_table_is_visible", "Tells whether the search path finds a relation.",
 			ofRelation(func(c call, r *catalog.Relation) any { return c.isOnPath(r) }), "oid -> bool"),
 		define("obj_description", "Returns an object's comment, given its catalog's name.", objectComment, "oid -> text", "oid text -> text"),
@@ -104,15 +101,6 @@ func ofRelation(describe func(c call, r *catalog.Relation) any) answer {
 	}
 }
 
-func ofProcedure(describe func(*procedure) string) answer {
-	return func(c call) (any, error) {
-		if p := proceduresByOID()[c.number(0)]; p != nil {
-			return describe(p), nil
-		}
-		return nil, nil
-	}
-}
-
 func ruleDefinition(c call) (any, error) {
 	if view := c.viewOfRule(c.number(0)); view != nil {
 		return fmt.Sprintf("CREATE RULE \"_RETURN\" AS\n    ON SELECT TO %s DO INSTEAD %s", qualifiedName(view), viewDefinition(view)), nil
@@ -146,6 +134,9 @@ func objectComment(c call) (any, error) {
 	}
 	if p := proceduresByOID()[oid]; p != nil && isIn("pg_proc") {
 		return orNull(p.summary), nil
+	}
+	if f := c.routineWith(oid); f != nil && isIn("pg_proc") {
+		return orNull(f.Comment), nil
 	}
 	if schema := c.schemaWith(oid); schema != nil && isIn("pg_namespace") {
 		return orNull(schema.Comment), nil

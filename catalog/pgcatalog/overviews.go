@@ -81,7 +81,11 @@ func listDatabases(s *Session, add func(row)) {
 }
 
 func listTablespaces(_ *Session, add func(row)) { add(row{"oid": 1663, "spcname": "pg_default"}) }
-func listLanguages(_ *Session, add func(row))   { add(row{"oid": 12, "lanname": "internal"}) }
+
+func listLanguages(_ *Session, add func(row)) {
+	add(row{"oid": 12, "lanname": "internal"})
+	add(row{"oid": sqlLanguage, "lanname": "sql", "lanpltrusted": true})
+}
 
 func listCollations(_ *Session, add func(row)) {
 	add(row{"oid": defaultCollation, "collname": "default", "collprovider": "d"})

@@ -69,7 +69,7 @@ func (s *Session) lookUp(kind vector.Alias, text string) (int64, error) {
 		if oid := procedureOID(name.Name, 0); proceduresByOID()[oid] != nil && cmp.Or(name.Schema, catalog.PostgresSchema) == catalog.PostgresSchema {
 			return oid, nil
 		}
-		return 0, sqlerr.New(sqlerr.UndefinedFunction, "function %q does not exist", text)
+		return s.routineNamed(name, text)
 	}
 	if r := s.Catalog.Find(name); r != nil {
 		return int64(r.OID), nil
@@ -138,6 +138,9 @@ func (s *Session) nameOf(kind vector.Alias, oid int64) string {
 	case vector.RegProc:
 		if p := proceduresByOID()[oid]; p != nil {
 			return p.name
+		}
+		if f := s.routineWith(oid); f != nil {
+			return s.shownRoutine(f)
 		}
 	}
 	if oid == 0 {

@@ -26,7 +26,7 @@ var rowsOf = map[string]func(s *Session, add func(row)){
 	"pg_am": listAccessMethods, "pg_attrdef": listDefaults, "pg_attribute": listAttributes, "pg_class": listClasses,
 	"pg_collation": listCollations, "pg_constraint": listConstraints, "pg_database": listDatabases, "pg_depend": listDependencies,
 	"pg_description": listDescriptions, "pg_index": listIndexes, "pg_indexes": listIndexDefinitions, "pg_language": listLanguages,
-	"pg_matviews": listMaterializedViews, "pg_namespace": listSchemas, "pg_proc": listProcedures, "pg_rewrite": listRules,
+	"pg_matviews": listMaterializedViews, "pg_namespace": listSchemas, "pg_proc": listFunctions, "pg_rewrite": listRules,
 	"pg_roles": listRoles, "pg_sequence": listSequences, "pg_sequences": listSequences, "pg_settings": listSettings,
 	"pg_stat_activity": listActivity, "pg_stat_user_tables": listTableStatistics, "pg_tables": listTables,
 	"pg_auth_members": listMembers, "pg_tablespace": listTablespaces, "pg_timezone_names": listZones, "pg_type": listTypes, "pg_user": listUsers, "pg_views": listViews,
@@ -34,7 +34,7 @@ var rowsOf = map[string]func(s *Session, add func(row)){
 	"character_sets": listCharacterSets, "check_constraints": listCheckClauses, "columns": listStandardColumns,
 	"constraint_column_usage": listConstraintColumns, "key_column_usage": listKeyColumns, "schemata": listStandardSchemas,
 	"sequences": listStandardSequences, "table_constraints": listStandardConstraints, "table_privileges": listTablePrivileges,
-	"tables": listStandardTables, "views": listStandardViews,
+	"routines": listStandardRoutines, "tables": listStandardTables, "views": listStandardViews,
 }
 
 // Relations returns the relations of both schemas.
