@@ -31,7 +31,7 @@ type format struct {
 	// tableReader is nil where only COPY can read the format.
 	tableReader func(options *connector.Options) codec.Reader
 	// copyReader is nil where COPY reads the format as a table does.
-	copyReader func(options *connector.Options, columns []vector.Field) codec.Opener
+	copyReader func(options *connector.Options, columns []vector.Field, fromClient bool) codec.Opener
 	// A format has an encoder if its rows can be sent one by one, and otherwise a writer.
 	encoder func(options *connector.Options, columns []vector.Field, zone *time.Location) codec.RowEncoder
 	writer  func(w io.Writer, options *connector.Options, columns []vector.Field) (codec.Writer, error)
@@ -42,7 +42,7 @@ var formats = map[string]format{
 	"text": delimited(csv.CopyText, lines.NewReader),
 	"json": {tableReader: json.NewReader, encoder: json.NewEncoder},
 
-	"binary":  {copyReader: pgcopy.NewReader, encoder: pgcopy.NewEncoder},
+	"binary":  {copyReader: binaryReader, encoder: pgcopy.NewEncoder},
 	"parquet": {tableReader: parquet.NewReader, writer: parquet.NewWriter},
 	"arrow":   {tableReader: ipc.NewReader, writer: ipc.NewWriter},
 }
@@ -51,13 +51,17 @@ var formats = map[string]format{
 func delimited(flavor csv.Flavor, tableReader func(*connector.Options) codec.Reader) format {
 	return format{
 		tableReader: tableReader,
-		copyReader: func(options *connector.Options, columns []vector.Field) codec.Opener {
-			return csv.NewCopyReader(flavor, options, columns)
+		copyReader: func(options *connector.Options, columns []vector.Field, fromClient bool) codec.Opener {
+			return csv.NewCopyReader(flavor, options, columns, fromClient)
 		},
 		encoder: func(options *connector.Options, columns []vector.Field, zone *time.Location) codec.RowEncoder {
 			return csv.NewEncoder(flavor, options, columns, zone)
 		},
 	}
+}
+
+func binaryReader(options *connector.Options, columns []vector.Field, _ bool) codec.Opener {
+	return pgcopy.NewReader(options, columns)
 }
 
 // IsBinary reports whether the options of a COPY name PostgreSQL's binary format.

@@ -1,6 +1,7 @@
 package format_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -11,7 +12,7 @@ import (
 	"github.com/flowsql/flowsql/connector/internal/readtest"
 )
 
-// One table, as programs and people save it. Each way must give the same rows, declared or inferred.
+// One table, as programs and people save it. Each way must give the same rows, declared, inferred or copied.
 const (
 	salesColumns = "id int8, name text, amount float8, day date, at timestamp, paid bool"
 	salesRows    = `1|José "Pepe" Ruiz|1234.5|2024-01-31|2024-01-31 08:15:00|t;2|Brontë, Zoë|-20.25|2024-03-04|∅|f;3|∅|7|∅|2024-03-04 17:45:30|∅`
@@ -46,7 +47,11 @@ func savedInAnyFormat(text string) []saved {
 		{name: "T before the time", text: replaced(text, " 08:", "T08:", " 17:", "T17:")},
 		{name: "slashes", text: replaced(text, "2024-01-", "2024/01/", "2024-03-", "2024/03/")},
 		{name: "named months", text: replaced(text, "2024-01-31", "31 Jan 2024", "2024-03-04", "4-Mar-2024")},
-		{"short years", replaced(text, "2024-01-31", "31/01/24", "2024-03-04", "04/03/24"), "date_order=dmy", ""},
+		{name: "named months with short years", text: replaced(text, "2024-01-31", "31-Jan-24", "2024-03-04", "4-Mar-24")},
+		{name: "day first", text: replaced(text, "2024-01-31", "31.01.2024", "2024-03-04", "04.03.2024")},
+		{name: "month first", text: replaced(text, "2024-01-31", "1/31/2024", "2024-03-04", "3/4/2024")},
+		{"short years", replaced(text, "2024-01-31", "31.01.24", "2024-03-04", "04.03.24"), "date_order=dmy", "ERROR 22007…date_order"},
+		{"short years after months", replaced(text, "2024-01-31", "1/31/24", "2024-03-04", "3/4/24"), "date_order=mdy", "ERROR 22007…date_order"},
 		{"windows-1252", must(charmap.Windows1252.NewEncoder().String(text)), "encoding=windows-1252", "ERROR 22021…option encoding"},
 		{"utf-16", must(unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(text)), "encoding=utf-16", "ERROR 22021…option encoding"},
 	}
@@ -55,6 +60,8 @@ func savedInAnyFormat(text string) []saved {
 func checkSaved(t *testing.T, fileName string, ways []saved) {
 	for _, way := range ways {
 		t.Run(way.name, func(t *testing.T) {
+			copying := map[string]string{"t.csv": "format=csv auto_detect ", "t.json": "format=json "}[fileName]
+			expect(t, readtest.Outcome(copyFrom(copying+way.options, salesColumns, way.text)), salesRows)
 			for _, columns := range []string{salesColumns, ""} {
 				source, err := table(t, fileName, way.options, columns, way.text)
 				if expect(t, readtest.Outcome(source, err), salesRows); err == nil {
@@ -88,8 +95,6 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 		{name: "export details", text: "Report: sales\nMade on,2024-04-01\n\n" + salesCSV},
 		{name: "empty rows", text: salesCSV + ",,,,,\n,,,,,\n"},
 		{name: "empty last column", text: replaced(salesCSV, "\n", ",\n")},
-		{name: "day first", text: replaced(salesCSV, "2024-01-31", "31.01.2024", "2024-03-04", "04.03.2024")},
-		{name: "month first", text: replaced(salesCSV, "2024-01-31", "1/31/2024", "2024-03-04", "3/4/2024")},
 		{"total", salesCSV + "Total,,1221.25,,,\n\n", "total_rows=skip", "ERROR 22P04 t.csv, line 5…total_rows"},
 		{"total with commas", commas + ";Summe:;1.221,25;;;\n", "total_rows=skip", "ERROR 22P04 t.csv, line 5…total_rows"},
 		{"units", header + "\n,,EUR,,,\n" + rows, "header_rows=2", "ERROR 22P0…line 2"},
@@ -104,8 +109,13 @@ func TestJSONAsPeopleSaveIt(t *testing.T) {
 		{name: "escapes", text: replaced(salesJSON, "é", `\u00e9`, `"id"`, `"\u0069d"`)},
 		{name: "capitals", text: replaced(salesJSON, `"name"`, `"NAME"`)},
 		{name: "nulls left out", text: replaced(salesJSON, `,"at":null`, "", `,"name":null`, "")},
-		{"day first", replaced(salesJSON, "2024-01-31", "31/01/2024", "2024-03-04", "04/03/2024"), "date_order=dmy", "ERROR 22007…date_order"},
 	}...))
+	const doubtful = `{"d":"03/04/2024"}` + "\n"
+	checkInference(t, "t.json", []readCase{
+		{"no evident date", "", "d date", doubtful, "ERROR 22007 t.json, line 1, column d…date_order"},
+		{"evident date after many", "", "d date", strings.Repeat(doubtful, 500) + `{"d":"13/04/2024"}`, strings.Repeat("2024-04-03;", 500) + "2024-04-13"},
+		{"dates that disagree", "", "d date", doubtful + `{"d":"13/04/2024"}` + "\n" + `{"d":"04/13/2024"}`, "ERROR 22007…line 1…date_order"},
+	})
 }
 
 func TestCSVAsksWhereItIsInDoubt(t *testing.T) {
@@ -125,6 +135,17 @@ func TestCSVAsksWhereItIsInDoubt(t *testing.T) {
 		{"units", "", "", "n,s\nkg,\n1,x\n2,y\n", "ERROR 22P04…line 2 looks like a row of units…header_rows"},
 		{"units as data", "header_rows=1", "n text, s text", "n,s\nkg,\n1,x\n2,y\n", "kg|∅;1|x;2|y"},
 		{"no units", "", "n text", "n\nkg\n1\n2\n", "kg;1;2"},
+		{"groups", "", "", "who,what,\ns,n,m\nx,1,2\ny,3,4\n", "ERROR 22P04…line 1 or on line 2…skip_rows = 1"},
+		{"groups above words", "", "", "who,\ns,t\nx,y\nz,w\n", "ERROR 22P04…line 1 or on line 2…skip_rows = 1"},
+		{"groups left out", "skip_rows=1", "s text, n int8, m int8", "who,what,\ns,n,m\nx,1,2\n", "x|1|2"},
+		{"no groups", "skip_rows=0", "who text, column2 text", "who,\ns,t\nx,y\nz,w\n", "s|t;x|y;z|w"},
+		{"labels without a name", "", "column1 text, t text", ",t\nx,y\nz,w\nu,v\n", "x|y;z|w;u|v"},
+		{"missing value in the first row", "", "s text, column2 text", "s,\nx,n/a\ny,1\nz,2\n", "x|n/a;y|1;z|2"},
+		{"comments above words", "", "s text, t text", "# Made today\n# By hand\ns,t\nx,y\nz,w\n", "x|y;z|w"},
+		{"title above one column", "", "n int8", "Sales\n\nn\n1\n2\n", "1;2"},
+		{"blank row in one column", "", "s text", "s\n\nx\ny\n", "x;y"},
+		{"floats without digits", "", "n float8, s text", "n,s\ninf,\n1.5,x\n-Inf,y\nnan,z\n", "Infinity|∅;1.5|x;-Infinity|y;NaN|z"},
+		{"versions", "", "v text", "v\n1.2.10\n10.1.12\n", "1.2.10;10.1.12"},
 		{"total as data", "total_rows=keep", "s text, n int8", "s,n\nx,1\ny,2\nTotal,3\n", "x|1;y|2;Total|3"},
 		{"no total", "", "s text, n int8", "s,n\nx,1\ny,2\nTotal,4\n", "x|1;y|2;Total|4"},
 	})
@@ -133,8 +154,28 @@ func TestCSVAsksWhereItIsInDoubt(t *testing.T) {
 		{"whole floats", "", "n int4", "n\n1.0\n-20.00\n", "1;-20"},
 		{"thousands or zeros", "", "n int4", "n\n1.000\n", "ERROR 22P02…decimal_separator"},
 		{"word for null", "", "n int4", "n\nn/a\n", "ERROR 22P02…option null"},
+		{"spreadsheet's error", "", "n int4", "n\n#DIV/0!\n", "ERROR 22P02…option null"},
+		{"currency", "", "n float8", "n\n$1.50\n", "ERROR 22P02…currency sign"},
+		{"count of days", "", "d date", "d\n45294\n", "ERROR 22007…1899-12-30"},
+		{"late point among semicolons", "", "n float8", "n;s\n" + strings.Repeat("1;x\n", block.Size/4) + "1.234;y\n", "ERROR 22P02…ambiguous"},
 		{"no header rows", "header_rows=0", "n int4", "n\n", "ERROR 22023…header_rows"},
 	})
+}
+
+func TestTotalOfALongFile(t *testing.T) {
+	const row, rows = "a name of some length,2\n", block.Size / 16
+	text := "s,n\n" + strings.Repeat(row, rows)
+	total := text + fmt.Sprintf("Total,%d\r\n,\r\n", 2*rows)
+	expect(t, readtest.Outcome(table(t, "t.csv", "", "", total)), "ERROR 22P04…total_rows")
+	for _, c := range []struct {
+		options, text string
+		want          int
+	}{{"total_rows=skip", total, rows}, {"total_rows=keep", total, rows + 1}, {"", text + "Total,2\n", rows + 1}} {
+		source := must(table(t, "t.csv", c.options, "", c.text))
+		if got := drain(source, readtest.Everything(source)); got != c.want {
+			t.Errorf("with %q, read %d rows, want %d", c.options, got, c.want)
+		}
+	}
 }
 
 func TestInferenceKeepsEveryDigit(t *testing.T) {

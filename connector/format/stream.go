@@ -25,22 +25,26 @@ type streamSource struct {
 // Unlike other splits, this one waits for r in Next. It does not close r, and after the
 // marker \. it discards the rest. Parquet needs r to be an *os.File.
 func NewStreamSource(r io.Reader, name string, options map[string]string, columns []vector.Field) (connector.Source, error) {
-	reader, err := NewCopyReader(connector.NewOptions(options), columns)
+	reader, err := newCopyReader(connector.NewOptions(options), columns, true)
 	if err != nil {
 		return nil, err
 	}
 	return &streamSource{input: inputOf(r, name), reader: reader, columns: columns}, nil
 }
 
-// NewCopyReader returns what reads an input of COPY FROM. It serves the connectors, and is the last to read their options.
-func NewCopyReader(given *connector.Options, columns []vector.Field) (reader codec.Opener, err error) {
+// NewCopyReader returns what reads a file of COPY FROM. It serves the connectors, and is the last to read their options.
+func NewCopyReader(given *connector.Options, columns []vector.Field) (codec.Opener, error) {
+	return newCopyReader(given, columns, false)
+}
+
+func newCopyReader(given *connector.Options, columns []vector.Field, fromClient bool) (reader codec.Opener, err error) {
 	f, err := find(given, "text")
 	if err != nil {
 		return nil, err
 	}
 	given.Bool("freeze", false) // Only a hint about PostgreSQL's storage, which loaders such as pgbench give.
 	if f.copyReader != nil {
-		reader = f.copyReader(given, columns)
+		reader = f.copyReader(given, columns, fromClient)
 	} else {
 		reader = f.tableReader(given)
 	}

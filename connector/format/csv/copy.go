@@ -17,11 +17,23 @@ type copyReader struct {
 	encoding                block.Encoding
 	header, matchHeader     bool
 	forceNotNull, forceNull []bool
+	// advises is set for a file whose user may not know that COPY's rules are not a table's.
+	advises bool
 }
 
-// NewCopyReader returns what opens the input of a COPY FROM, whose fields are the columns in order.
-func NewCopyReader(flavor Flavor, options *connector.Options, columns []vector.Field) codec.Opener {
+const (
+	autoDetect     = "auto_detect"
+	autoDetectHint = "COPY reads CSV by position and guesses nothing. To read a file as people and spreadsheets save it, add the option auto_detect."
+)
+
+// NewCopyReader returns what opens the input of a COPY FROM. Its fields are the columns in order, unless the
+// option auto_detect has it read as a table's file. What a client sends gets only PostgreSQL's own errors.
+func NewCopyReader(flavor Flavor, options *connector.Options, columns []vector.Field, fromClient bool) codec.Opener {
+	if flavor == CopyCSV && options.Bool(autoDetect, false) {
+		return NewReader(options)
+	}
 	r := &copyReader{
+		advises:      flavor == CopyCSV && !fromClient && !options.Has(autoDetect),
 		dialect:      dialectFrom(options, flavor),
 		encoding:     block.EncodingFrom(options),
 		matchHeader:  strings.EqualFold(options.String("header", ""), "match"),
@@ -52,13 +64,41 @@ func (r *copyReader) Open(in codec.Input, request codec.Request) (codec.Morsels,
 	if r.header && string(text) != endMarker+l.lineEnd {
 		if r.matchHeader {
 			first.fail(matchHeader(first, request.Fields))
+		} else if r.advises {
+			first.fail(checkOrder(first, request.Fields))
 		}
 		if first.err != nil {
-			return nil, sqlerr.From(first.err).In("%s, line 1", in.Name)
+			return nil, sqlerr.From(r.advise(first.err)).In("%s, line 1", in.Name)
 		}
 		cutter.Skip(len(text), l.framing())
 	}
-	return cutter.Morsels(l.framing(), l.decode), nil
+	return cutter.Morsels(l.framing(), func(b *block.Block) (connector.Chunk, error) {
+		chunk, err := l.decode(b)
+		return chunk, r.advise(err)
+	}), nil
+}
+
+func (r *copyReader) advise(err error) error {
+	if err == nil || !r.advises || sqlerr.From(err).Hint != "" {
+		return err
+	}
+	return sqlerr.From(err).WithHint(autoDetectHint)
+}
+
+// checkOrder refuses a header that names just the columns, but in another order. PostgreSQL would swap their values.
+func checkOrder(header *record, columns []vector.Field) error {
+	var given, wanted []string
+	for i := range header.fields {
+		given = append(given, strings.ToLower(strings.TrimSpace(string(header.value(i)))))
+	}
+	for _, column := range columns {
+		wanted = append(wanted, strings.ToLower(column.Name))
+	}
+	if slices.Equal(given, wanted) || !slices.Equal(slices.Sorted(slices.Values(given)), slices.Sorted(slices.Values(wanted))) {
+		return nil
+	}
+	return malformed("the header names the columns in another order").
+		WithHint("Add the option auto_detect to load them by name, or auto_detect false to load them by position.")
 }
 
 // firstRecord reads until the first record is whole, which settles how lines end.

@@ -26,6 +26,11 @@ func (r *tableReader) findHeader(s *sample) error {
 		return malformed("the first row looks like data, not like a header").
 			WithHint("Set header = false if it is data, or header = true if it names the columns.")
 	}
+	if !r.skipRowsGiven && r.headerRows == 0 && s.mayNameGroups(record) {
+		upper, lower := s.lineOf(record), s.lineOf(record+1)
+		return malformed("the header could be on line %d or on line %d", upper, lower).
+			WithHint("Set skip_rows = %d if line %d names the columns, or skip_rows = %d if it is data.", lower-1, lower, upper-1)
+	}
 	if r.headerRows == 0 && s.holdsUnits(record+1) {
 		return malformed("line %d looks like a row of units, not like data", s.lineOf(record+1)).
 			WithHint("Set header_rows = 2 to leave it out, or header_rows = 1 if it is data.")
@@ -37,18 +42,46 @@ func (r *tableReader) findHeader(s *sample) error {
 
 func (s *sample) mayBeTitle(record int) bool {
 	r := &s.records[record]
-	return s.width > 1 && 2*r.filled() <= s.width && len(r.value(0)) > 0 || len(r.fields) < s.width
+	if s.width == 1 {
+		return record == 0 && r.end < s.records[1].start
+	}
+	return 2*r.filled() <= s.width && len(r.value(0)) > 0 || len(r.fields) < s.width
 }
 
 // isPlainlyHeader reports whether a record is all names, and either stands
-// above numbers or dates, or is set off from what precedes it by a blank row.
+// above numbers or dates, or follows a blank row or a comment.
 func (s *sample) isPlainlyHeader(record int) bool {
-	r := &s.records[record]
-	if r.filled() < s.width {
+	above := &s.records[record-1]
+	isSetOff := above.end < s.records[record].start || len(above.fields) < s.width && s.text[above.start] == '#'
+	names, typed := s.isAllNames(record)
+	return names && (typed > 0 || isSetOff && s.width > 1)
+}
+
+// mayNameGroups reports whether a record has the gaps that merged cells leave, and stands above one that is all names.
+func (s *sample) mayNameGroups(record int) bool {
+	if record+2 >= len(s.records) {
 		return false
 	}
+	r := &s.records[record]
+	for i := len(r.fields) - 1; i >= 0; i-- {
+		if len(r.value(i)) == 0 && !s.isEmptyBelow(record, i) {
+			names, typed := s.isAllNames(record + 1)
+			return names && (typed > 0 || i > 0) // The labels of rows often have no name.
+		}
+	}
+	return false
+}
+
+// isAllNames reports whether a record is full, and unlike the rows below it in each of their typed fields, which it counts.
+func (s *sample) isAllNames(record int) (names bool, typed int) {
+	r := &s.records[record]
+	for i := range r.fields {
+		if s.meansMissing(r.value(i)) {
+			return false, 0
+		}
+	}
 	typed, alike := s.compareWithRows(record)
-	return alike == 0 && (typed > 0 || s.records[record-1].end < r.start)
+	return r.filled() >= s.width && alike == 0, typed
 }
 
 // compareWithRows counts the fields that are not text in the rows below a

@@ -105,7 +105,7 @@ func (s *sample) styles(given cell.Style) []fieldStyle {
 		if !all.Commas {
 			found.Decimal = ""
 		}
-		if own := styles[i].clues; pointsInDoubt && found.Decimal == "" && own.Points && !own.Commas {
+		if pointsInDoubt && found.Decimal == "" && !styles[i].clues.Commas {
 			found.Decimal = cell.EitherDecimal
 		}
 		styles[i].Style = given.Or(found)

@@ -2,9 +2,11 @@ package csv
 
 import (
 	"bytes"
+	"io"
 	"math"
 	"regexp"
 
+	"github.com/flowsql/flowsql/connector/internal/codec"
 	"github.com/flowsql/flowsql/vector"
 )
 
@@ -35,35 +37,57 @@ func totalRowError() error {
 		WithHint("Set total_rows = 'skip' to leave it out, or total_rows = 'keep' if it is data.")
 }
 
-// endsInTotal reports whether the sample is a whole file, whose last row is called a total and has the sum of a field.
-func (s *sample) endsInTotal(styles []fieldStyle) bool {
-	if !s.final {
-		return false
+// tailSize is how much of a long file's end is searched for a total.
+const tailSize = 8 << 10
+
+// tail returns the end of a file, or nothing if only reading it all would get there.
+func (r *tableReader) tail(in codec.Input, s *sample) ([]byte, error) {
+	switch {
+	case s.final:
+		return s.text, nil
+	case in.File == nil:
+		return nil, nil
 	}
+	return io.ReadAll(r.encoding.Decode(io.NewSectionReader(in.File, max(in.File.Size()-tailSize, 0), tailSize)))
+}
+
+// endsInTotal reports whether a file's last row is called a total, and has the sum of
+// a field. If the sample is only the file's start, it must have more than the sum so far.
+func (s *sample) endsInTotal(tail []byte, styles []fieldStyle) bool {
 	var last record
-	text := bytes.TrimRight(s.text, " \r\n"+string(rune(s.delimiter)))
-	if s.split(text, bytes.LastIndexByte(text, s.lineBreak())+1, &last); !last.isTotal() {
+	tail = bytes.TrimRight(tail, " \r\n"+string(rune(s.delimiter)))
+	if s.split(tail, bytes.LastIndexByte(tail, s.lineBreak())+1, &last); !last.isTotal() {
 		return false
 	}
 	sums, terms := make([]float64, len(styles)), make([]int, len(styles))
 	for r := range s.rows() {
+		if r.isTotal() {
+			continue
+		}
 		for i := range sums {
-			if n, ok := styles[i].Number(r.value(i)); ok && !r.isTotal() {
+			if n, ok := styles[i].Number(r.value(i)); ok {
 				sums[i], terms[i] = sums[i]+n, terms[i]+1
 			}
 		}
 	}
 	for i := range min(len(sums), len(last.fields)) {
 		const rounding = 1e-3 // A spreadsheet adds more digits than it shows.
-		if n, ok := styles[i].Number(last.value(i)); ok && terms[i] > 1 && math.Abs(n-sums[i]) < rounding*math.Abs(n) {
+		n, ok := styles[i].Number(last.value(i))
+		if ok && terms[i] > 1 && (math.Abs(n-sums[i]) < rounding*math.Abs(n) || !s.final && math.Abs(n) > math.Abs(sums[i])) {
 			return true
 		}
 	}
 	return false
 }
 
-// mayBeData matches what starts like a number, and the usual ways to say that there is none.
-var mayBeData = regexp.MustCompile(`(?i)^[^\pL]*\d|^(n/?a|nan|null|none|-?infinity)$`)
+var (
+	startsLikeNumber = regexp.MustCompile(`^\PL*\pN`)
+	wordForMissing   = regexp.MustCompile(`(?i)^\s*(#?n/?a|nan|null|none)\s*$`)
+)
+
+func (s *sample) meansMissing(value []byte) bool {
+	return wordForMissing.Match(value) || len(value) > 0 && string(value) == s.null
+}
 
 // holdsUnits reports whether all that a record has is words above numbers or dates.
 func (s *sample) holdsUnits(record int) bool {
@@ -76,8 +100,11 @@ func (s *sample) holdsUnits(record int) bool {
 		if len(value) == 0 {
 			continue
 		}
-		if guess, _ := s.guessBelow(record, i); guess.Kind() == vector.Text || guess.Kind() == vector.Bool ||
-			mayBeData.Match(value) || string(value) == s.null {
+		guess, style := s.guessBelow(record, i)
+		if guess.Kind() == vector.Text || guess.Kind() == vector.Bool || startsLikeNumber.Match(value) || s.meansMissing(value) {
+			return false
+		}
+		if guess.Add(value, style); guess.Kind() != vector.Text {
 			return false
 		}
 	}

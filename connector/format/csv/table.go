@@ -67,7 +67,9 @@ func (r *tableReader) Open(in codec.Input, request codec.Request) (codec.Morsels
 		l.targets = append(l.targets, target{name: name, slot: len(l.plan.Columns)})
 	}
 	styles, allQuoted := s.styles(r.style), s.quotesEverything()
-	l.totals = r.totalsOf(s, styles)
+	if l.totals, err = r.totalsOf(in, s, styles); err != nil {
+		return nil, err
+	}
 	l.general = s.trim || l.totals != ""
 	for slot, column := range l.plan.Columns {
 		i := s.positions[column.Source]
@@ -79,14 +81,18 @@ func (r *tableReader) Open(in codec.Input, request codec.Request) (codec.Morsels
 }
 
 // totalsOf returns what to do with a file's totals, or "" if they are rows like any other.
-func (r *tableReader) totalsOf(s *sample, styles []fieldStyle) string {
-	switch {
-	case r.totals == skipTotals:
-		return skipTotals
-	case r.totals == "" && s.endsInTotal(styles):
-		return rejectTotals
+func (r *tableReader) totalsOf(in codec.Input, s *sample, styles []fieldStyle) (string, error) {
+	switch r.totals {
+	case skipTotals:
+		return skipTotals, nil
+	case keepTotals:
+		return "", nil
 	}
-	return ""
+	tail, err := r.tail(in, s)
+	if err == nil && s.endsInTotal(tail, styles) {
+		return rejectTotals, nil
+	}
+	return "", err
 }
 
 // Infer takes the columns from the first file that has any, and their types from the start of each file.
@@ -113,7 +119,11 @@ func (r *tableReader) Infer(files []codec.Input) ([]vector.Field, error) {
 			guesses = make([]cell.Guess, len(columns))
 		}
 		styles := s.styles(r.style)
-		s.guess(guesses, styles, r.style.DateOrder, r.totalsOf(s, styles) == "")
+		totals, err := r.totalsOf(file, s, styles)
+		if err != nil {
+			return nil, err
+		}
+		s.guess(guesses, styles, r.style.DateOrder, totals == "")
 	}
 	if columns == nil {
 		return nil, codec.NothingToInfer(files[0])

@@ -1,6 +1,7 @@
 package json
 
 import (
+	"bufio"
 	"bytes"
 	"io"
 
@@ -54,7 +55,7 @@ func (r *reader) Infer(files []codec.Input) ([]vector.Field, error) {
 }
 
 func (r *reader) surveyFile(file codec.Input, s *survey) error {
-	morsels, err := r.morsels(file, s.addBlock)
+	morsels, err := r.morsels(file, bufio.NewReader(r.encoding.Decode(file.FromStart())), s.addBlock)
 	if err != nil {
 		return err
 	}

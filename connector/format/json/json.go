@@ -36,19 +36,47 @@ func (r *reader) EstimateRows(file codec.Input) int64 {
 }
 
 func (r *reader) Open(in codec.Input, request codec.Request) (codec.Morsels, error) {
-	plan := cell.NewPlan(request)
-	plan.WholeFloats = true
-	for i, column := range plan.Columns {
-		if !column.Type.Kind.IsNumber() { // JSON has its own way to spell those.
-			plan.Columns[i].Style = &r.style
+	text, style := bufio.NewReader(r.encoding.Decode(in.FromStart())), r.style
+	if style.DateOrder == "" {
+		var err error
+		if text, style.DateOrder, err = evidentDateOrder(text); err != nil {
+			return nil, err
 		}
 	}
-	return r.morsels(in, newSchema(plan, codec.Names(request.Fields)).decode)
+	plan := planFor(request, &style)
+	plan.WholeFloats = true
+	return r.morsels(in, text, newSchema(plan, codec.Names(request.Fields)).decode)
 }
 
-// morsels cuts an input into blocks with an object on each line.
-func (r *reader) morsels(in codec.Input, decode block.Decoder) (codec.Morsels, error) {
-	text := bufio.NewReader(r.encoding.Decode(in.FromStart()))
+func planFor(request codec.Request, style *cell.Style) *cell.Plan {
+	plan := cell.NewPlan(request)
+	for i, column := range plan.Columns {
+		if !column.Type.Kind.IsNumber() { // JSON has its own way to spell those.
+			plan.Columns[i].Style = style
+		}
+	}
+	return plan
+}
+
+// evidentDateOrder returns the order that the dates at the start of a text agree on, if any, and a reader
+// that is still at the start. It looks at a block's worth only if the first rows have a date with its year last.
+func evidentDateOrder(text *bufio.Reader) (unread *bufio.Reader, order string, err error) {
+	head, err := text.Peek(text.Size())
+	if err != nil && err != io.EOF {
+		return nil, "", err
+	}
+	var clues cell.Clues
+	for piece := range bytes.SplitSeq(head, []byte(`"`)) {
+		clues.Add(piece)
+	}
+	if clues.Dates && err == nil && text.Size() < block.Size {
+		return evidentDateOrder(bufio.NewReaderSize(text, block.Size))
+	}
+	return text, clues.Style().DateOrder, nil
+}
+
+// morsels cuts an input, whose text is given, into blocks with an object on each line.
+func (r *reader) morsels(in codec.Input, text *bufio.Reader, decode block.Decoder) (codec.Morsels, error) {
 	head, err := text.Peek(text.Size())
 	if err != nil && err != io.EOF {
 		return nil, err

@@ -11,13 +11,7 @@ import (
 func NewMessageReader(options *connector.Options) func(codec.Request) block.MessageDecoder {
 	style := cell.Style{DateOrder: cell.DateOrderFrom(options)}
 	return func(request codec.Request) block.MessageDecoder {
-		plan := cell.NewPlan(request)
-		for i, column := range plan.Columns {
-			if !column.Type.Kind.IsNumber() {
-				plan.Columns[i].Style = &style
-			}
-		}
-		s := newSchema(plan, codec.Names(request.Fields))
+		s := newSchema(planFor(request, &style), codec.Names(request.Fields))
 		return func(b *block.Block, ends []int) (connector.Chunk, error) {
 			b.JoinLines(ends) // To JSON, a carriage return is all that a line feed is.
 			return s.decode(b)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"regexp"
+	"slices"
 
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
@@ -27,8 +28,8 @@ var inferable = []vector.Kind{vector.Bool, vector.Int8, vector.Float8, vector.Nu
 // still counts as one, so that reading it fails with a hint in place of giving text.
 func (g *Guess) Add(text []byte, style Style) {
 	text = bytes.TrimSpace(text)
-	if date, ok := splitDate(text); ok && (len(date.parts[2]) == 4 || len(date.parts[2]) == 2 && style.DateOrder != "" || style.DateOrder == "ymd") {
-		text, _ = date.appendISO(nil, cmp.Or(style.DateOrder, date.evidentOrder(), "dmy"))
+	if date, ok := splitDate(text); ok && date.isLikelyDate(style.DateOrder) {
+		text, _ = date.appendISO(nil, cmp.Or(style.DateOrder, either(valueOf(date.parts[1]) > 12, "mdy", false, ""), "dmy"))
 	} else if style.Decimal != "" && style.Decimal != EitherDecimal {
 		if plain, ok := plainNumber(nil, text, style.Decimal[0]); ok {
 			text = plain
@@ -103,10 +104,10 @@ func fits(kind vector.Kind, text []byte) bool {
 	return (rest[0] == ' ' || rest[0] == 'T') && bytes.IndexByte(rest, ':') > 0 && (len(zone) > 0) == (kind == vector.TimestampTZ)
 }
 
-// namedMonthDate matches 15 Jan 2024, 15-Jan-2024 and January 15, 2024.
+// namedMonthDate matches 15 Jan 2024, 15-Jan-2024, January 15, 2024, and Excel's 15-Jan-24.
 var namedMonthDate = func() *regexp.Regexp {
 	const month = `(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*`
-	return regexp.MustCompile(`(?i)^(\d\d?[ -]` + month + `[ -]|` + month + ` \d\d?,? )\d{4}`)
+	return regexp.MustCompile(`(?i)^((\d\d?[ -]` + month + `[ -]|` + month + ` \d\d?,? )\d{4}|\d\d?-` + month + `-\d\d)`)
 }()
 
 // cutDate returns what follows a date that has its year first or names its month, and so has one reading.
@@ -125,6 +126,9 @@ func cutDate(text []byte) (rest []byte, found bool) {
 	return rest, true
 }
 
+// floatWords are what PostgreSQL, Python and R write for the floats that have no digits.
+var floatWords = []string{"NaN", "Infinity", "nan", "inf", "Inf"}
+
 func fitsNumber(kind vector.Kind, text []byte) bool {
 	unsigned := bytes.TrimPrefix(text, []byte("-"))
 	whole, rest := cutDigits(unsigned)
@@ -142,7 +146,7 @@ func fitsNumber(kind vector.Kind, text []byte) bool {
 	}
 	switch size := len(whole) + len(fraction); {
 	case size == 0:
-		return kind == vector.Float8 && (string(unsigned) == "NaN" || string(unsigned) == "Infinity")
+		return kind == vector.Float8 && slices.Contains(floatWords, string(unsigned))
 	case kind == vector.Numeric:
 		return len(rest) == 0 && size <= numericDigits
 	}

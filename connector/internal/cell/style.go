@@ -6,7 +6,6 @@ import (
 	"strconv"
 
 	"github.com/flowsql/flowsql/connector"
-	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
 )
 
@@ -95,8 +94,12 @@ func either(isA bool, a string, isB bool, b string) string {
 func (t *Table) respell(column int, cells []Cell) {
 	var scratch []byte
 	switch kind, style := t.Columns[column].Type.Kind, t.Columns[column].Style; {
+	case kind.IsInteger() && style.Decimal == EitherDecimal: // No point gets past the parser.
 	case kind.IsNumber() && style.Decimal == EitherDecimal:
 		for row, c := range cells {
+			if bytes.IndexByte(t.Bytes(c), '.') < 0 {
+				continue
+			}
 			var clues Clues
 			if clues.Add(t.Bytes(c)); clues.Points && !t.Fail(row, column, ambiguousNumber(t.Bytes(c))) {
 				return
@@ -126,45 +129,11 @@ func (t *Table) respell(column int, cells []Cell) {
 			}
 			if scratch, ok = date.appendISO(scratch[:0], style.DateOrder); ok {
 				cells[row] = t.Keep(scratch)
-			} else if !t.Fail(row, column, ambiguousDate(t.Bytes(c))) {
+			} else if !t.Fail(row, column, ambiguousDate(t.Bytes(c), date)) {
 				return
 			}
 		}
 	}
-}
-
-func ambiguousDate(text []byte) error {
-	return sqlerr.New(sqlerr.InvalidDatetimeFormat, "date %q is ambiguous", Excerpt(text)).
-		WithHint("Set the option date_order to 'dmy' if the day comes first, or to 'mdy' if the month does.")
-}
-
-func ambiguousNumber(text []byte) error {
-	return sqlerr.New(sqlerr.InvalidTextRepresentation, "number %q is ambiguous", Excerpt(text)).
-		WithHint("Set the option decimal_separator to '.' if the point starts the fraction, or to ',' if it groups thousands.")
-}
-
-func invalid(kind vector.Kind, text []byte) *sqlerr.Error {
-	return sqlerr.New(sqlerr.InvalidTextRepresentation, "invalid input syntax for type %s: %q", kind, Excerpt(text))
-}
-
-// failToParse is Fail, with a hint if an option would help.
-func (t *Table) failToParse(row, column int, c Cell, cause error) (goOn bool) {
-	var clues Clues
-	clues.Add(t.Bytes(c))
-	switch target := t.Columns[column]; {
-	case target.Style == nil || !target.Type.Kind.IsNumber():
-	case !bytes.ContainsAny(t.Bytes(c), "0123456789") && sqlerr.From(cause).Hint == "":
-		hint := "If that stands for a missing value, give it as the option null."
-		if t.Inferred {
-			hint += " " + inferredHint
-		}
-		cause = sqlerr.From(cause).WithHint("%s", hint)
-	case clues.Points && !clues.Commas && !t.Inferred:
-		cause = sqlerr.From(cause).WithHint("If the point groups thousands, set the option decimal_separator to ','.")
-	case clues.Commas:
-		cause = sqlerr.From(cause).WithHint("Set the option decimal_separator to ',' if the comma starts the fraction, or to '.' if it groups thousands.")
-	}
-	return t.Fail(row, column, cause)
 }
 
 // plainNumber appends a number without its groups of thousands, and with a decimal point.
@@ -218,18 +187,18 @@ func (s Style) Number(text []byte) (value float64, ok bool) {
 
 // shortDate is three numbers of which the first is short, so that their order is in question.
 type shortDate struct {
-	parts [3][]byte
-	rest  []byte // The time, with what separates it from the date.
+	parts     [3][]byte
+	separator byte
+	rest      []byte // The time, with what separates it from the date.
 }
 
 func splitDate(text []byte) (date shortDate, ok bool) {
-	var separator byte
 	for i := range date.parts {
 		if i > 0 {
-			if len(text) == 0 || text[0] != '/' && text[0] != '.' && text[0] != '-' || i == 2 && text[0] != separator {
+			if len(text) == 0 || text[0] != '/' && text[0] != '.' && text[0] != '-' || i == 2 && text[0] != date.separator {
 				return date, false
 			}
-			separator, text = text[0], text[1:]
+			date.separator, text = text[0], text[1:]
 		}
 		date.parts[i], text = cutDigits(text)
 		if size := len(date.parts[i]); size == 0 || size > 2 && (i < 2 || size != 4) {
@@ -238,6 +207,13 @@ func splitDate(text []byte) (date shortDate, ok bool) {
 	}
 	date.rest = text
 	return date, len(text) == 0 || text[0] == ' ' || text[0] == 'T' || text[0] == ','
+}
+
+// isLikelyDate tells 1/31/24 and 31.01.24 from the version 1.2.10, given what is known of the order.
+func (d shortDate) isLikelyDate(order string) bool {
+	isPadded := len(d.parts[0]) == 2 && len(d.parts[1]) == 2
+	return len(d.parts[2]) == 4 || order == "ymd" ||
+		len(d.parts[2]) == 2 && (order != "" || d.separator == '/' || d.separator == '.' && isPadded)
 }
 
 // evidentOrder returns the only order in which the date can be read, if there is just one.
