@@ -29,7 +29,8 @@ func TestBucket(t *testing.T) {
 		test func(*site, *seaweed)
 	}{
 		{"formats", bucketFormats}, {"patterns", bucketPatterns}, {"pages", bucketPages}, {"large", bucketLargeObject},
-		{"faults", bucketFaults}, {"mistakes", bucketMistakes}, {"follow", bucketFollow}, {"outage", bucketOutage},
+		{"faults", bucketFaults}, {"mistakes", bucketMistakes}, {"follow", bucketFollow},
+		{"crashes", bucketCrashes}, {"outage", bucketOutage},
 	} {
 		t.Run(c.name, func(t *testing.T) { c.test(newSite(t), w) })
 	}

@@ -95,8 +95,12 @@ func (w *seaweed) kill() {
 
 func (w *seaweed) put(t *testing.T, key, content string) {
 	t.Helper()
+	must(t, w.tryPut(t, key, content))
+}
+
+func (w *seaweed) tryPut(t *testing.T, key, content string) error {
 	_, err := w.PutObject(t.Context(), bucketName, key, strings.NewReader(content), int64(len(content)), minio.PutObjectOptions{})
-	must(t, err)
+	return err
 }
 
 func (w *seaweed) keys(t *testing.T, prefix string) (keys []string) {
