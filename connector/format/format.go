@@ -16,6 +16,7 @@ import (
 
 	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/connector/format/csv"
+	"github.com/flowsql/flowsql/connector/format/geojson"
 	"github.com/flowsql/flowsql/connector/format/ipc"
 	"github.com/flowsql/flowsql/connector/format/json"
 	"github.com/flowsql/flowsql/connector/format/lines"
@@ -45,6 +46,7 @@ var formats = map[string]format{
 	"binary":  {copyReader: binaryReader, encoder: pgcopy.NewEncoder},
 	"parquet": {tableReader: parquet.NewReader, writer: parquet.NewWriter},
 	"arrow":   {tableReader: ipc.NewReader, writer: ipc.NewWriter},
+	"geojson": {tableReader: geojson.NewReader, writer: geojson.NewWriter},
 }
 
 // delimited returns a format that means one thing to COPY, and another to a table.

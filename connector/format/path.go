@@ -15,8 +15,8 @@ import (
 var extensions = map[string]string{
 	".csv": "csv", ".tsv": "csv",
 	".json": "json", ".jsonl": "json", ".ndjson": "json",
-	".parquet": "parquet",
-	".arrow":   "arrow", ".arrows": "arrow", ".feather": "arrow", ".ipc": "arrow",
+	".parquet": "parquet", ".geojson": "geojson",
+	".arrow": "arrow", ".arrows": "arrow", ".feather": "arrow", ".ipc": "arrow",
 	".txt": "text", ".log": "text",
 }
 
@@ -68,7 +68,7 @@ func ForPath(path string, options map[string]string) (map[string]string, error) 
 		completed["layout"] = "stream"
 	}
 	if compression := ImpliedCompression(path); compression != codec.Uncompressed {
-		if name := cmp.Or(options["format"], completed["format"]); IsColumnar(name) {
+		if name := cmp.Or(options["format"], completed["format"]); IsColumnar(name) && !strings.EqualFold(name, "geojson") {
 			return nil, sqlerr.Unsupported("COPY with a compressed file of the %s format", name).
 				WithHint("The format compresses its own parts, as the option compression says. Leave %s off the name.", lastExtension(path))
 		}

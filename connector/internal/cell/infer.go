@@ -156,7 +156,7 @@ func fitsNumber(kind vector.Kind, text []byte) bool {
 // checkInferred fails the values that an inferred type would change.
 func (t *Table) checkInferred(column int, cells []Cell) {
 	kind := t.Columns[column].Type.Kind
-	if kind == vector.Text || kind == vector.JSONB {
+	if kind == vector.Text || kind == vector.JSONB || kind == vector.Geometry {
 		return
 	}
 	for row, c := range cells {
