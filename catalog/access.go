@@ -23,6 +23,7 @@ const (
 	Create
 	Temporary
 	Connect
+	Execute
 
 	TablePrivileges    = Insert | Select | Update | Delete | Truncate | References | Trigger
 	SequencePrivileges = Select | Update | Usage
@@ -31,7 +32,7 @@ const (
 )
 
 // PrivilegeNames has the name of each bit.
-var PrivilegeNames = []string{"INSERT", "SELECT", "UPDATE", "DELETE", "TRUNCATE", "REFERENCES", "TRIGGER", "USAGE", "CREATE", "TEMPORARY", "CONNECT"}
+var PrivilegeNames = []string{"INSERT", "SELECT", "UPDATE", "DELETE", "TRUNCATE", "REFERENCES", "TRIGGER", "USAGE", "CREATE", "TEMPORARY", "CONNECT", "EXECUTE"}
 
 // PrivilegeNamed returns the privilege with a name in upper case, or zero.
 func PrivilegeNamed(name string) Privilege {
@@ -109,16 +110,27 @@ func (a Access) GivenTo(owner OID) Access {
 
 // Privileges returns all that can be granted on the relation.
 func (r *Relation) Privileges() Privilege {
-	if r.Kind == Sequence {
+	switch r.Kind {
+	case Sequence:
 		return SequencePrivileges
+	case Function:
+		return Execute
 	}
 	return TablePrivileges
 }
 
+// Granted returns the relation's Access. At first anyone may call a function.
+func (r *Relation) Granted() Access {
+	if r.Kind == Function && r.Access.Grants == nil {
+		return Access{r.Access.Role, []Grant{{PublicOID, Execute}, {r.Access.OwnerOID(), Execute}}}
+	}
+	return r.Access
+}
+
 // Held returns a role's privileges on the relation.
 func (r *Relation) Held(role Role) Privilege {
-	held := r.Access.Held(role, r.Privileges())
-	if role.ReadsAll && !r.IsTemporary() || IsSystemSchema(r.Schema) {
+	held := r.Granted().Held(role, r.Privileges())
+	if role.ReadsAll && r.Kind != Function && !r.IsTemporary() || IsSystemSchema(r.Schema) {
 		held |= Select
 	}
 	return held
@@ -190,7 +202,7 @@ func (c *Catalog) CheckDatabase(privilege Privilege) error {
 	return nil
 }
 
-// Need is a right on which a plan rests: to read a relation or, if that is zero, files.
+// Need is a right on which a plan rests: to read a relation, to call a function or, if that is zero, files.
 type Need struct {
 	Relation OID
 	Through  OID // The view whose owner must have the right, or zero for the query's user.
@@ -203,7 +215,7 @@ func (c *Catalog) CheckNeeds(user Role, needs []Need) (err error) {
 		if needs[i].Relation == 0 {
 			err = CheckFiles(reader)
 		} else if r := c.ByOID(needs[i].Relation); r != nil {
-			err = r.Check(reader, Select)
+			err = r.Check(reader, Select|Execute)
 		}
 	}
 	return err

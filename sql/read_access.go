@@ -96,7 +96,7 @@ func (r *reader) grant() ast.Statement {
 }
 
 var otherGrantedObjects = []string{
-	"all functions", "all procedures", "all routines", "domain", "foreign data wrapper", "foreign server", "function",
+	"all procedures", "all routines", "domain", "foreign data wrapper", "foreign server",
 	"language", "large object", "parameter", "procedure", "routine", "tablespace", "type",
 }
 
@@ -108,6 +108,11 @@ func (r *reader) grantedObjects(s *ast.Grant) {
 		s.InSchemas = true
 	case r.accept("all", "sequences"):
 		s.Kind, s.InSchemas = ast.SequenceObject, true
+	case r.accept("all", "functions"):
+		s.Kind, s.InSchemas = ast.FunctionObject, true
+	case r.accept("function"):
+		s.Kind, s.Functions = ast.FunctionObject, list(r, r.signature)
+		return
 	case r.acceptAny("table", "stream", "view") != "", r.accept("materialized", "view"):
 	case r.tok.IsAny("sequence", "schema", "database"):
 		s.Kind = ast.ObjectKind(strings.ToUpper(r.next()))

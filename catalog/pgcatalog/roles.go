@@ -52,7 +52,7 @@ func (s *Session) schemaGrants(schema *catalog.Schema) []string { return s.acces
 
 // accessList returns the grants as PostgreSQL prints them, or nil if none has been made or revoked.
 func (s *Session) accessList(access catalog.Access) []string {
-	const letters = "arwdDxtUCTc"
+	const letters = "arwdDxtUCTcX"
 	if access.Grants == nil {
 		return nil
 	}

@@ -31,7 +31,7 @@ func listFunctions(s *Session, add func(row)) {
 		entry := row{
 			"oid": f.OID, "proname": f.Name, "pronamespace": schemaOID(f.Schema), "proowner": f.Access.OwnerOID(), "prolang": sqlLanguage,
 			"procost": 100, "prokind": "f", "proisstrict": r.IsStrict, "proretset": r.ReturnsSet, "provolatile": r.Volatility[:1],
-			"pronargs": len(r.Params), "prorettype": resultType(f).OID(), "prosrc": r.Written,
+			"pronargs": len(r.Params), "prorettype": resultType(f).OID(), "prosrc": r.Written, "proacl": s.grants(f),
 		}
 		if r.IsReturn {
 			entry["prosrc"], entry["prosqlbody"] = "", sqlBody(f)
@@ -76,6 +76,9 @@ func listStandardRoutines(s *Session, add func(row)) {
 			"specific_catalog": catalog.DatabaseName, "specific_schema": f.Schema, "specific_name": fmt.Sprint(f.Name, "_", f.OID),
 			"routine_catalog": catalog.DatabaseName, "routine_schema": f.Schema, "routine_name": f.Name, "routine_type": "FUNCTION",
 			"data_type": resultType(f).Name(), "routine_definition": f.Routine.Written,
+		}
+		if f.Held(s.Catalog.User) == 0 {
+			continue
 		}
 		if resultType(f).Kind == vector.Array {
 			entry["data_type"] = "ARRAY"

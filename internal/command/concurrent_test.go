@@ -11,6 +11,7 @@ func overlap(t *testing.T, first, second string) error {
 	engine := newEngine(t)
 	a, b := connect(t, engine), connect(t, engine)
 	a.run("CREATE SCHEMA s; CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t VALUES (1, 1); CREATE SEQUENCE q")
+	a.run("CREATE FUNCTION f(n int) RETURNS int RETURN n; CREATE FUNCTION g(n int) RETURNS int RETURN f(n)")
 	a.run("BEGIN; " + first)
 	b.run("BEGIN; " + second)
 	a.run("COMMIT")
@@ -30,6 +31,11 @@ func TestChangesThatCannotBothHoldConflict(t *testing.T) {
 		{"UPDATE t SET n = 0", "ALTER TABLE t ADD CHECK (n > 0)"},
 		{"INSERT INTO t VALUES (2, 2)", "ALTER TABLE t ADD m int"},
 		{"UPDATE t SET n = 2", "DELETE FROM t"},
+		{"CREATE VIEW v AS SELECT g(1)", "DROP FUNCTION g"},
+		{"CREATE MATERIALIZED VIEW v AS SELECT g(n) FROM t", "CREATE OR REPLACE FUNCTION f(n int) RETURNS int RETURN -n"},
+		{"CREATE FUNCTION h() RETURNS int RETURN (SELECT n FROM t)", "DROP TABLE t"},
+		{"CREATE FUNCTION s.h() RETURNS int RETURN 1", "DROP SCHEMA s"},
+		{"CREATE FUNCTION h() RETURNS int RETURN 1", "CREATE FUNCTION h() RETURNS int RETURN 2"},
 	} {
 		for i := range pair {
 			if err := overlap(t, pair[i], pair[1-i]); !sqlerr.Is(err, sqlerr.SerializationFailure) {
@@ -45,6 +51,7 @@ func TestIndependentChangesDoNotConflict(t *testing.T) {
 		{"CREATE VIEW v AS TABLE t", "INSERT INTO t VALUES (2, 2)"},
 		{"CREATE TABLE s.u (id serial PRIMARY KEY)", "CREATE TABLE s.w ()"},
 		{"TRUNCATE t", "INSERT INTO t VALUES (2, 2)"},
+		{"CREATE FUNCTION f(text) RETURNS int RETURN 1", "CREATE FUNCTION f(date) RETURNS int RETURN 2"},
 	} {
 		for i := range pair {
 			if err := overlap(t, pair[i], pair[1-i]); err != nil {

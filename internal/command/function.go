@@ -87,7 +87,7 @@ func (s *Session) checkReplacement(f, former *catalog.Relation) error {
 		return sqlerr.New(sqlerr.InvalidFunctionDefinition, format, args...).WithHint("Use DROP FUNCTION %s first.", shown(s.Catalog, former))
 	}
 	sameColumn := func(a, b catalog.Column) bool { return a.Name == b.Name && a.Type.Equal(b.Type) }
-	if f.Routine.ReturnsSet != former.Routine.ReturnsSet || f.Routine.RowType != former.Routine.RowType ||
+	if f.Routine.ReturnsSet != former.Routine.ReturnsSet || (f.Routine.RowType == "") != (former.Routine.RowType == "") ||
 		!slices.EqualFunc(f.Columns, former.Columns, sameColumn) {
 		return refusal("cannot change return type of existing function")
 	}
@@ -121,27 +121,33 @@ func computesAlike(f, former *catalog.Relation) bool {
 
 // checkHistory refuses to have a function's materialized views computed anew from less than they were made of.
 func (s *Session) checkHistory(f *catalog.Relation) error {
-	views := slices.DeleteFunc(readersOf(s.Catalog, f), func(r *catalog.Relation) bool { return !isMaterialized(r) })
-	for _, stream := range s.Catalog.Relations() {
-		if !isStream(stream) || stream.Storage == 0 || !s.Catalog.Txn.HasExpired(stream.Storage) {
+	seen := map[catalog.OID]bool{}
+	for _, view := range readersOf(s.Catalog, f) {
+		if !isMaterialized(view) {
 			continue
 		}
-		// A materialized view in between keeps its own rows, unless it is among those computed anew.
-		for readers := []*catalog.Relation{stream}; len(readers) > 0; readers = readers[1:] {
-			for _, r := range s.Catalog.Definitions() {
-				switch {
-				case !r.Reads(readers[0].OID, 0):
-				case slices.Contains(views, r):
-					return sqlerr.Unsupported("replacing %s while %s depends on it", describe(s.Catalog, f), describe(s.Catalog, r)).
-						WithDetail("The view would be filled again, without the rows that %s has lost to its retention.", describe(s.Catalog, stream)).
-						WithHint("Drop the view first.")
-				case r.Storage == 0 && !slices.Contains(readers, r):
-					readers = append(readers, r)
-				}
-			}
+		if stream := s.expiredUnder(view, seen); stream != nil {
+			return sqlerr.Unsupported("replacing %s while %s depends on it", describe(s.Catalog, f), describe(s.Catalog, view)).
+				WithDetail("The view would be filled again, without the rows that %s has lost to its retention.", describe(s.Catalog, stream)).
+				WithHint("Drop the view first.")
 		}
 	}
 	return nil
+}
+
+// expiredUnder returns a stream that has lost rows, and that a query reads itself or through plain views and functions.
+func (s *Session) expiredUnder(reader *catalog.Relation, seen map[catalog.OID]bool) (stream *catalog.Relation) {
+	for _, use := range reader.Query.Uses {
+		switch r := s.Catalog.ByOID(use.Relation); {
+		case stream != nil || seen[r.OID]:
+		case r.Storage != 0 && s.Catalog.Txn.HasExpired(r.Storage):
+			stream = r
+		case r.Storage == 0 && r.Query != nil:
+			seen[r.OID] = true
+			stream = s.expiredUnder(r, seen)
+		}
+	}
+	return stream
 }
 
 // existingFunction returns the function that a command names.

@@ -1,12 +1,12 @@
 package command
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/flowsql/flowsql/catalog"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/sql/ast"
+	"github.com/flowsql/flowsql/vector/function/library"
 )
 
 // granting is one GRANT or REVOKE.
@@ -36,6 +36,11 @@ func (s *Session) grant(c *ast.Grant) error {
 	case c.Kind == ast.DatabaseObject:
 		change = g.onDatabase
 	}
+	for _, signature := range c.Functions {
+		if err := g.onFunction(signature); err != nil {
+			return err
+		}
+	}
 	for _, name := range c.Names {
 		if err := change(name); err != nil {
 			return err
@@ -61,6 +66,17 @@ func (g *granting) onNamedRelation(name ast.Name) error {
 	return g.onRelation(r)
 }
 
+func (g *granting) onFunction(signature ast.Signature) error {
+	f, err := g.existingFunction(signature)
+	switch {
+	case sqlerr.Is(err, sqlerr.UndefinedFunction) && library.Registry().Lookup(signature.Name.Name) != nil:
+		return sqlerr.Unsupported("changing the privileges on a built-in function")
+	case err != nil:
+		return err
+	}
+	return g.onRelation(f)
+}
+
 var errSystemGrant = sqlerr.Unsupported("changing the privileges on a system schema or its relations").WithDetail("Every user may read them.")
 
 func (g *granting) onAllIn(name ast.Name) error {
@@ -71,7 +87,11 @@ func (g *granting) onAllIn(name ast.Name) error {
 		return err
 	}
 	for _, r := range relationsIn(g.Catalog, name.Name) {
-		if r.Kind != catalog.Index && !isSink(r) && (r.Kind == catalog.Sequence) == (g.Kind == ast.SequenceObject) {
+		kind := ast.TableObject
+		if r.Kind == catalog.Sequence || r.Kind == catalog.Function {
+			kind = ast.ObjectKind(keywordOf(r.Kind))
+		}
+		if r.Kind != catalog.Index && !isSink(r) && kind == g.Kind {
 			if err := g.onRelation(r); err != nil {
 				return err
 			}
@@ -81,7 +101,7 @@ func (g *granting) onAllIn(name ast.Name) error {
 }
 
 func (g *granting) onRelation(r *catalog.Relation) error {
-	return g.change(string(r.Kind), r.Name, r.Access, r.Privileges(), func(access catalog.Access) {
+	return g.change(string(r.Kind), r.Name, r.Granted(), r.Privileges(), func(access catalog.Access) {
 		r = r.Clone()
 		r.Access = access
 		g.Catalog.Put(r)
@@ -149,7 +169,7 @@ func (g *granting) privileges(kind string, all catalog.Privilege) (named catalog
 	for _, name := range g.Privileges {
 		privilege := catalog.PrivilegeNamed(name)
 		switch {
-		case slices.Contains([]string{"REFERENCES", "TRIGGER", "EXECUTE"}, name):
+		case name == "REFERENCES", name == "TRIGGER":
 			return 0, sqlerr.Unsupported("the privilege %s", name)
 		case privilege == 0:
 			return 0, sqlerr.New(sqlerr.SyntaxError, "unrecognized privilege type %q", strings.ToLower(name))

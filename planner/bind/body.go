@@ -14,6 +14,7 @@ import (
 
 // These bound one call in a statement, with all that it calls in turn, since each level may double a plan.
 const (
+	maxInlinedCalls = 2000
 	maxInlinedText  = 1 << 20
 	maxInlinedTerms = 20_000
 	maxInlinedNodes = 1000
@@ -65,7 +66,7 @@ func (b *binder) inBody(call *invocation, rule func()) []expr.Assignment {
 	if b.body != nil {
 		inner.spent = b.body.spent
 	}
-	if *inner.spent += len(call.Query.Syntax.Text); *inner.spent > maxInlinedText {
+	if *inner.spent += max(len(call.Query.Syntax.Text), maxInlinedText/maxInlinedCalls); *inner.spent > maxInlinedText {
 		refuse(call.at, errInlinedTooMuch)
 	}
 	var passed []expr.Assignment
@@ -79,10 +80,12 @@ func (b *binder) inBody(call *invocation, rule func()) []expr.Assignment {
 	defer func() {
 		b.Env, b.body, b.uses, b.pinned, b.views, b.through = env, outer, uses, pinned, views, through
 	}()
+	b.through = b.caller
+	b.need(call.OID, call.at)
 	defer relocate(call.at, call.Name)
 	b.Env = new(*env)
 	b.Run, b.Modify = nil, nil // What they computed now would be the same for every row.
-	b.body, b.uses, b.pinned, b.views, b.through = inner, nil, call.Query.Uses, append(slices.Clip(views), call.OID), b.caller
+	b.body, b.uses, b.pinned, b.views = inner, nil, call.Query.Uses, append(slices.Clip(views), call.OID)
 	rule()
 	return passed
 }

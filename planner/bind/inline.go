@@ -33,7 +33,8 @@ func (b *binder) inline(call *invocation, at place) *expr.Expr {
 	}
 	earlier := len(b.subqueries)
 	value := b.valueOfCall(call, at)
-	isRepeatable := len(b.subqueries) > earlier && !isVolatile(value) && !slices.ContainsFunc(call.args, isVolatile)
+	isRepeatable := len(b.subqueries) > earlier && !isVolatile(value) &&
+		!slices.ContainsFunc(b.subqueries[earlier:], func(sub *subquery) bool { return hasVolatile(sub.rows) })
 	if call.Routine.ReturnsSet {
 		expansion := b.unnested(call, value)
 		at.block.expansions = append(at.block.expansions, expansion)
@@ -59,7 +60,10 @@ func (b *binder) valueOfCall(call *invocation, at place) (value *expr.Expr) {
 			value = b.collect(r)
 		}
 		if call.Routine.IsStrict {
-			value = unless(expr.Not(allGiven(b.body.values)), value)
+			b.checkValue(value, earlier)
+			// A needless CASE would hide a time bound from the planner.
+			tested := slices.DeleteFunc(slices.Clone(b.body.values), func(arg *expr.Expr) bool { return isNullWith(value, arg) })
+			value = unless(expr.Or(areNull(tested)...), value)
 		}
 	})
 	subqueries := slices.DeleteFunc(slices.Clone(b.subqueries[earlier:]), func(sub *subquery) bool { return sub.attached })
@@ -148,7 +152,7 @@ func (b *binder) expansionOfCall(call *invocation, at place) plan.Expansion {
 func (b *binder) rowsOfCall(call *invocation, alias ast.Alias) (r *relation) {
 	passed := b.inBody(call, func() {
 		if r = b.bodyRows(); call.Routine.IsStrict {
-			r.node = plan.Where(r.node, allGiven(b.body.values))
+			r.node = plan.Where(r.node, expr.Not(expr.Or(areNull(b.body.values)...)))
 		}
 	})
 	var plain, computed []expr.Assignment
@@ -179,12 +183,19 @@ func (b *binder) rowsOfCall(call *invocation, alias ast.Alias) (r *relation) {
 	return r
 }
 
-func allGiven(values []*expr.Expr) *expr.Expr {
-	conditions := make([]*expr.Expr, len(values))
-	for i, value := range values {
-		conditions[i] = expr.Not(isNull(value))
+func areNull(values []*expr.Expr) (conditions []*expr.Expr) {
+	for _, value := range values {
+		if value.Op != expr.OpConstant || value.IsNull() {
+			conditions = append(conditions, isNull(value))
+		}
 	}
-	return expr.And(conditions...)
+	return conditions
+}
+
+// isNullWith reports whether a value is NULL whenever a part of it is.
+func isNullWith(value, part *expr.Expr) bool {
+	isStrict := value.Op == expr.OpCast || value.Op == expr.OpCall && !plan.Resolve(value.Name, value.Args).Overload.SeesNulls
+	return value == part || isStrict && slices.ContainsFunc(value.Args, func(arg *expr.Expr) bool { return isNullWith(arg, part) })
 }
 
 // unless returns NULL where a condition holds, and the value elsewhere.

@@ -19,8 +19,11 @@ type DropRole struct {
 	IfExists bool
 }
 
-// DatabaseObject is a kind of object that only Grant has.
-const DatabaseObject ObjectKind = "DATABASE"
+// The kinds of object that only Grant has.
+const (
+	DatabaseObject ObjectKind = "DATABASE"
+	FunctionObject ObjectKind = "FUNCTION"
+)
 
 // Grant is GRANT or REVOKE of privileges.
 type Grant struct {
@@ -30,6 +33,7 @@ type Grant struct {
 	Kind       ObjectKind
 	InSchemas  bool // ON ALL ... IN SCHEMA: the Names are schemas.
 	Names      []Name
+	Functions  []Signature // In place of Names.
 	Grantees   []string
 }
 
