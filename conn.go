@@ -35,6 +35,8 @@ type ConnOptions struct {
 	// A bare continuous query then gets a notice of how to read it.
 	BuffersRows bool
 	Client      Client
+	// Runner, unless it is nil, runs the connection's queries on a cluster.
+	Runner Runner
 }
 
 // Conn is a connection.
@@ -132,6 +134,7 @@ func (c *Conn) env(ctx context.Context, params *bind.Params) *bind.Env {
 	cat, current, txn := c.catalog(), c.settings, c.txn
 	schema, pid := cat.CurrentSchema(), c.id
 	env := &bind.Env{Catalog: cat, Files: c.options.Files, Params: params, IsUnfilled: txn.hasStarted, Needs: new([]catalog.Need)}
+	env.IsPlannedAgain = c.options.Runner != nil
 	env.Context = &function.Context{Zone: current.Zone(), Now: txn.startedAt, Done: ctx.Done(), Sequence: c.sequences.Function(cat)}
 	env.Context.Session = c.catalogSession(cat)
 	env.Context.Setting = func(name string) (string, bool) {

@@ -69,7 +69,7 @@ func (c *Conn) rowsToCopy(ctx context.Context, statement *ast.Copy, params *bind
 
 // writeFile writes all of a result, or else leaves the path as it was.
 func (c *Conn) writeFile(ctx context.Context, result *Result, path string, options map[string]string) error {
-	if result.Continuous && !result.query.canEnd() {
+	if result.Continuous && result.isEndless {
 		return sqlerr.Unsupported("COPY of a query that never ends to a file").WithHint("Use COPY TO STDOUT, or end the query with LIMIT.")
 	}
 	options, err := format.ForPath(path, options)

@@ -49,6 +49,8 @@ type Options struct {
 	// For tests: the file system of DataDir, and the time at which the clock stands once that has been recovered.
 	fileSystem disk.FS
 	manualTime *int64
+	// For tests: what starts a query, in place of exec.Start.
+	startQuery func(*query, exec.Env, *storage.Txn) error
 }
 
 // Engine is a database.

@@ -6,15 +6,33 @@ import (
 	"strings"
 
 	"github.com/flowsql/flowsql/catalog"
+	"github.com/flowsql/flowsql/exec"
+	"github.com/flowsql/flowsql/storage"
 	"github.com/flowsql/flowsql/storage/disk"
 )
 
-// This file is what the tests of recovery need of the engine's insides.
+// This file is what the tests of recovery and of stages need of the engine's insides.
 
 // On returns the options for a data directory on a file system. The clock goes on from that of an earlier engine, if it was set by hand.
 func (o Options) On(files disk.FS, earlier *Engine) Options {
 	if o.DataDir, o.fileSystem = "/data", files; earlier != nil {
 		o.manualTime = earlier.clock.manual.Load()
+	}
+	return o
+}
+
+// Stepper is what moves a query.
+type Stepper = stepper
+
+// Staged returns the options of an engine whose queries start runs, unless it returns nil. It calls show with the flow whose figures are the query's.
+func (o Options) Staged(start func(job Job, env exec.Env, txn *storage.Txn, system []*catalog.Relation, show func(*exec.Flow)) (Stepper, error)) Options {
+	o.startQuery = func(q *query, env exec.Env, txn *storage.Txn) (err error) {
+		q.driven, err = start(Job{Plan: q.root, Context: env.Context, SkipsHistory: env.SkipsHistory}, env, txn, q.engine.system, func(f *exec.Flow) { q.flow = f })
+		if q.driven == nil && err == nil {
+			q.flow, err = exec.Start(q.root, env, txn)
+			q.driven = q.flow
+		}
+		return err
 	}
 	return o
 }

@@ -59,10 +59,10 @@ func (v *view) pullOnce() exec.State {
 		return exec.Done
 	}
 	if !v.readsArrival {
-		v.flow.Feed(nil, v.clock.now())
+		v.driven.Feed(nil, v.clock.now())
 	}
 	// Cancelling a step would leave its state in no shape for the last checkpoint.
-	if v.took(v.flow.Pull(context.Background())); v.state != exec.Idle || len(v.rows) > 0 {
+	if v.took(v.driven.Pull(context.Background())); v.state != exec.Idle || len(v.rows) > 0 {
 		v.hasNews.Store(true)
 	}
 	return v.state

@@ -39,11 +39,23 @@ type query struct {
 
 	mutex        sync.Mutex
 	flow         *exec.Flow            // Nil for a view that had ended before the engine was opened.
+	driven       stepper               // The flow.
 	subscription *storage.Subscription // Nil for a batch query.
 	readsArrival bool                  // A watermark of its is the clock.
 	rows         []*vector.Batch       // Computed, and not yet read.
 	state        exec.State
 	err          error
+}
+
+// stepper is the part of a flow that moves it. A test puts the stages of a runner in its place.
+type stepper interface {
+	Feed(commits []storage.Committed, now int64)
+	HasBacklog() bool
+	NextTimer() int64
+	Step(context.Context) ([]*vector.Batch, exec.State, error)
+	Pull(context.Context) ([]*vector.Batch, exec.State, error)
+	Watermark() int64
+	Close()
 }
 
 func (e *Engine) newQuery(root *plan.Node, text string, on *clock) *query {
@@ -62,9 +74,14 @@ func (q *query) flowEnv(ctx *function.Context) exec.Env {
 }
 
 func (q *query) start(env exec.Env, txn *storage.Txn) (err error) {
-	if err = q.engine.failureAmong(q.tables); err == nil {
-		q.flow, err = exec.Start(q.root, env, txn)
+	if err = q.engine.failureAmong(q.tables); err != nil {
+		return err
 	}
+	if start := q.engine.options.startQuery; start != nil {
+		return start(q, env, txn)
+	}
+	q.flow, err = exec.Start(q.root, env, txn)
+	q.driven = q.flow
 	return err
 }
 
@@ -86,9 +103,9 @@ func followsArrival(node *plan.Node) bool {
 	return ok && read.Relation.Storage != 0 && read.Relation.Watermark != nil && read.Relation.Watermark.Spec.Kind == window.Clock
 }
 
-// canEnd reports whether the query may end by itself.
-func (q *query) canEnd() bool {
-	return !q.root.Unbounded || q.root.Contains(func(node *plan.Node) bool {
+// isEndless reports whether a query cannot end by itself.
+func isEndless(root *plan.Node) bool {
+	return root.Unbounded && !root.Contains(func(node *plan.Node) bool {
 		_, isLimit := node.Op.(*plan.Limit)
 		return isLimit
 	})
@@ -125,7 +142,7 @@ func (q *query) end(cause error) {
 		q.state, q.err = exec.Done, cause
 	}
 	if q.flow != nil {
-		q.flow.Close()
+		q.driven.Close()
 	}
 	if q.subscription != nil {
 		q.subscription.Close()
@@ -159,13 +176,13 @@ func (q *query) collectLocked() {
 	for i := 0; i < len(commits) && q.clock.isManual(); i++ {
 		commits[i].Arrival = now // Their writers' clocks mean nothing here.
 	}
-	q.flow.Feed(commits, now)
+	q.driven.Feed(commits, now)
 	q.state = exec.Working
 }
 
 // step is called with the mutex held.
 func (q *query) step(ctx context.Context) {
-	if q.took(q.flow.Step(ctx)); q.onProgress != nil && q.state != exec.Done {
+	if q.took(q.driven.Step(ctx)); q.onProgress != nil && q.state != exec.Done {
 		q.onProgress(q.flow.Scanned())
 	}
 }
@@ -216,7 +233,7 @@ func (q *query) poll(ctx context.Context, collects bool) (batch *vector.Batch, t
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
 	// Commits stay with the subscription until they can be used, so that its limit bounds the lag.
-	if len(q.rows) == 0 && collects && (q.state == exec.Idle || !q.flow.HasBacklog()) {
+	if len(q.rows) == 0 && collects && (q.state == exec.Idle || !q.driven.HasBacklog()) {
 		q.collectLocked()
 	}
 	if len(q.rows) == 0 && q.state == exec.Working {
@@ -232,7 +249,7 @@ func (q *query) poll(ctx context.Context, collects bool) (batch *vector.Batch, t
 	case q.state == exec.Done:
 		return nil, 0, false, cmp.Or(q.err, io.EOF)
 	}
-	return nil, q.flow.NextTimer(), q.state == exec.Idle, nil
+	return nil, q.driven.NextTimer(), q.state == exec.Idle, nil
 }
 
 // catchUp has an unread query take the commits so far, so that its figures are current. It stops if its rows pile up.
@@ -244,7 +261,7 @@ func (q *query) catchUp() {
 		return
 	}
 	q.collectLocked()
-	for isFirst := true; q.state == exec.Working && len(q.rows) < maxBatches && (isFirst || q.flow.HasBacklog() || q.flow.NextTimer() <= q.clock.now()); isFirst = false {
+	for isFirst := true; q.state == exec.Working && len(q.rows) < maxBatches && (isFirst || q.driven.HasBacklog() || q.driven.NextTimer() <= q.clock.now()); isFirst = false {
 		q.step(context.Background())
 	}
 	signal(q.wake)

@@ -102,6 +102,7 @@ func (r *recovery) restore(v *view, env exec.Env) error {
 		if v.flow, err = exec.Restore(v.root, env, head, pieces); err != nil {
 			return err
 		}
+		v.driven = v.flow
 	}
 	if v.hasNews.Store(true); v.sink != nil {
 		v.sink.release(r.store.Begin())

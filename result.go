@@ -31,6 +31,7 @@ type Result struct {
 	release   func()                                       // What else Close must free, or nil.
 	tag       string
 	isCounted bool // The tag ends with the number of rows.
+	isEndless bool
 	isShown   bool // It is the statement that its connection shows as active.
 	rows      int64
 }

@@ -58,6 +58,9 @@ func (c *Conn) startPlan(env *bind.Env, bound *bind.Bound, text string) (*Result
 	if err != nil {
 		return nil, err
 	}
+	if c.options.Runner != nil {
+		return c.submitQuery(env, root)
+	}
 	write := root.Op.(*plan.Write)
 	q := c.engine.newQuery(root, text, c.clock)
 	q.restOn(env)
@@ -77,15 +80,24 @@ func (c *Conn) startPlan(env *bind.Env, bound *bind.Bound, text string) (*Result
 		c.engine.register(q)
 		q.enforce(c.engine.committed()) // It reads from the latest commit, which may be after its transaction's snapshot.
 	}
-	result := &Result{Continuous: write.Continuous, Retracts: write.ShowsOp && root.Retracts, conn: c, query: q, tag: "SELECT", isCounted: true}
-	result.next = func(ctx context.Context) (*vector.Batch, error) { return q.next(ctx, patience{waits: true}, c.notice) }
+	result := resultFor(c, root)
+	result.query, result.next = q, func(ctx context.Context) (*vector.Batch, error) { return q.next(ctx, patience{waits: true}, c.notice) }
 	return result, nil
+}
+
+// resultFor returns a plan's result, still without its rows.
+func resultFor(c *Conn, root *plan.Node) *Result {
+	write := root.Op.(*plan.Write)
+	return &Result{Continuous: write.Continuous, Retracts: write.ShowsOp && root.Retracts, isEndless: isEndless(root), conn: c, tag: "SELECT", isCounted: true}
 }
 
 // runBatch runs a query for a statement that uses its rows.
 func (c *Conn) runBatch(ctx context.Context, env *bind.Env, bound *bind.Bound, emit func(*vector.Batch) error) error {
 	if bound.Emit != nil {
 		return sqlerr.Unsupported("EMIT in this statement").WithHint("To keep a continuous query's result, create a materialized view.").At(bound.Emit.Position)
+	}
+	if c.options.Runner != nil {
+		return errStoredOnRunner
 	}
 	result, err := c.startPlan(env, bound, "")
 	if err != nil {

@@ -38,12 +38,16 @@ func TestSQLLogic(t *testing.T) {
 }
 
 func runScripts(t *testing.T, target func(t *testing.T, dir string) slt.Target) {
+	runScriptsIn(t, "", target)
+}
+
+func runScriptsIn(t *testing.T, family string, target func(t *testing.T, dir string) slt.Target) {
 	// Scripts may write files beside themselves, so they run in a copy.
 	root := t.TempDir()
 	if err := os.CopyFS(root, os.DirFS(scriptsDir)); err != nil {
 		t.Fatal(err)
 	}
-	scripts, err := slt.Find(root)
+	scripts, err := slt.Find(filepath.Join(root, family))
 	if err != nil {
 		t.Fatal(err)
 	}

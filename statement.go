@@ -114,7 +114,7 @@ func (c *Conn) run(ctx context.Context, syntax ast.Statement, params *bind.Param
 			break
 		}
 		result, err := c.answerQuery(ctx, statement, params)
-		if err == nil && result.Continuous && c.options.BuffersRows && !result.query.canEnd() {
+		if err == nil && result.Continuous && c.options.BuffersRows && result.isEndless {
 			c.notice(sqlerr.New(sqlerr.SuccessfulCompletion, "this query does not end, and psql shows nothing until it does").
 				WithHint(`To see rows as they come, use COPY (query) TO STDOUT, or \set FETCH_COUNT 1.`))
 		}

@@ -108,7 +108,7 @@ func (v *view) maintain(commit *storage.Commit, isFresh bool) bool {
 		for i := 0; i < len(commits) && v.clock.isManual(); i++ {
 			commits[i].Arrival = now
 		}
-		v.flow.Feed(commits, now)
+		v.driven.Feed(commits, now)
 		v.state = exec.Working
 	}
 	for v.state == exec.Working && v.err == nil {
@@ -159,9 +159,9 @@ func (v *view) publish(commit *storage.Commit, now int64) {
 		v.timer.Store(window.MaxTime)
 		return
 	}
-	timer := v.flow.NextTimer()
+	timer := v.driven.NextTimer()
 	if v.relation.Watermark != nil {
-		if watermark := v.flow.Watermark(); watermark > v.published {
+		if watermark := v.driven.Watermark(); watermark > v.published {
 			v.published = watermark
 			commit.AdvanceWatermark(v.relation.Storage, watermark)
 		}

@@ -23,6 +23,9 @@ func (e *Engine) withoutViews(cat *catalog.Catalog, started []*view) []*catalog.
 
 // startViews fills the materialized views and sinks that the transaction has made or renewed.
 func (c *Conn) startViews(ctx context.Context, env *bind.Env) error {
+	if c.options.Runner != nil {
+		return c.submitSinks(env)
+	}
 	for _, relation := range c.engine.withoutViews(env.Catalog, c.txn.views) {
 		if !env.Catalog.Txn.HasCreated(relation.Storage) {
 			continue // Another transaction has dropped it since this one's snapshot.

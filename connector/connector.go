@@ -23,6 +23,12 @@ type Source interface {
 	Open(scan Scan) ([]Split, error)
 }
 
+// Divisible is a Source that several machines can share by its morsels, and not only by its splits.
+type Divisible interface {
+	// HasFixedMorsels reports whether every read of a split gives the same morsels, of which any may be left undecoded.
+	HasFixedMorsels() bool
+}
+
 // UnknownRows is the estimate of a source that can't tell, such as a pipe.
 const UnknownRows = 1 << 24
 

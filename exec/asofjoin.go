@@ -46,7 +46,7 @@ func (j *asOfJoin) step(s *step) error {
 	}
 	left := j.sides[0]
 	stale := j.changeRight(s)
-	withdrawn, added := netChanges(s.batchesOn(0))
+	withdrawn, added := NetChanges(s.batchesOn(0))
 	for _, batch := range withdrawn {
 		slots := left.withdraw(j.timed(s, 0, batch, -1))
 		j.emit(s, left.hide(slots))
@@ -99,7 +99,7 @@ func (j *asOfJoin) store(s *step, side int, batch *vector.Batch) []uint32 {
 // changeRight applies the right side's changes, and returns the left rows whose partner may differ.
 func (j *asOfJoin) changeRight(s *step) (stale []uint32) {
 	left, right := j.sides[0], j.sides[1]
-	withdrawn, added := netChanges(s.batchesOn(1))
+	withdrawn, added := NetChanges(s.batchesOn(1))
 	var gone, all []uint32
 	for _, batch := range withdrawn {
 		gone = append(gone, right.withdraw(j.timed(s, 1, batch, -1))...)

@@ -57,7 +57,7 @@ func (c *clockFilter) step(s *step) error {
 	}
 	c.threshold = max(c.threshold, threshold)
 	c.flip(s)
-	withdrawn, added := netChanges(s.batchesOn(0))
+	withdrawn, added := NetChanges(s.batchesOn(0))
 	for _, batch := range withdrawn {
 		slots := c.withdraw(c.sift(s, batch, -1))
 		for _, slot := range slots {

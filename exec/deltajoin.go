@@ -73,7 +73,7 @@ func (j *deltaJoin) step(s *step) error {
 	}
 	var withdrawn, added [2][]*vector.Batch
 	for side := range 2 {
-		withdrawn[side], added[side] = netChanges(s.batchesOn(side))
+		withdrawn[side], added[side] = NetChanges(s.batchesOn(side))
 	}
 	for _, change := range []struct {
 		batches []*vector.Batch

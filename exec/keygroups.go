@@ -99,6 +99,7 @@ func (t *stateTable) byKeyGroup(all section) map[int]section {
 // heads of them all, and in order the pieces of each key group that is now this one's, and of CommonGroup.
 func RestoreKeyGroups(root *plan.Node, env Env, heads [][]byte, pieces map[int][][]byte) (*Flow, error) {
 	return restored(root, env, heads, func(f *Flow, _ pieceChain) error {
+		f.isDue = true // It may have other partitions than before, or none.
 		for group := range CommonGroup + 1 {
 			for _, piece := range pieces[group] {
 				f.readPiece(piece, true)

@@ -48,7 +48,7 @@ func (f *Flow) newLiveAnalytic(calls *windowCalls, node *plan.Node) *liveAnalyti
 }
 
 func (a *liveAnalytic) step(s *step) error {
-	withdrawn, added := netChanges(s.batchesOn(0))
+	withdrawn, added := NetChanges(s.batchesOn(0))
 	var gone, all []uint32
 	for _, batch := range withdrawn {
 		gone = append(gone, a.withdraw(batch)...)

@@ -44,7 +44,7 @@ func readHead(data []byte) *savedHead {
 
 // merge adds the head of another worker of the same stage. Each vertex has come as far as it has in both.
 func (h *savedHead) merge(other *savedHead) {
-	h.now, h.clock, h.isDue = max(h.now, other.now), max(h.clock, other.clock), true
+	h.now, h.clock = max(h.now, other.now), max(h.clock, other.clock)
 	mustFit(len(h.vertices) == len(other.vertices))
 	for i, theirs := range other.vertices {
 		v := &h.vertices[i]

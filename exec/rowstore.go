@@ -122,9 +122,9 @@ func (r *rowStore) size() int {
 	return r.distinct.Size() + 4*cap(r.free) + 8*cap(r.place) + 8*cap(r.newest) + r.arrivals.size()
 }
 
-// netChanges cancels a step's rows against each other. What is then withdrawn was added in an
+// NetChanges cancels a step's rows against each other. What is then withdrawn was added in an
 // earlier step, so an operator that takes withdrawals first never sees rows that were not there together.
-func netChanges(batches []*vector.Batch) (withdrawn, added []*vector.Batch) {
+func NetChanges(batches []*vector.Batch) (withdrawn, added []*vector.Batch) {
 	if !slices.ContainsFunc(batches, func(b *vector.Batch) bool { return slices.Contains(b.Weights, -1) }) {
 		for _, batch := range batches {
 			added = append(added, batch.WithWeight(1))

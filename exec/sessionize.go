@@ -27,7 +27,7 @@ func newSessionize(op *plan.Sessionize, node *plan.Node) *sessionize {
 }
 
 func (z *sessionize) step(s *step) error {
-	withdrawn, added := netChanges(s.batchesOn(0))
+	withdrawn, added := NetChanges(s.batchesOn(0))
 	for _, batch := range withdrawn {
 		slots := z.withdraw(batch)
 		s.emit(z.hide(slots))

@@ -42,7 +42,7 @@ func (t *topN) step(s *step) error {
 	if s.isDone = t.op.Count == 0; s.isDone {
 		return nil
 	}
-	withdrawn, added := netChanges(s.batchesOn(0))
+	withdrawn, added := NetChanges(s.batchesOn(0))
 	for _, batch := range withdrawn {
 		for _, slot := range t.withdraw(batch) {
 			t.drop(slot)

@@ -4,6 +4,7 @@ package planner
 
 import (
 	"github.com/flowsql/flowsql/catalog"
+	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/planner/bind"
 	"github.com/flowsql/flowsql/planner/lower"
@@ -67,6 +68,9 @@ func lasting(env *bind.Env, query *catalog.Query) *bind.Env {
 
 func finish(env *bind.Env, query lower.Query) ([]catalog.TimeColumn, error) {
 	rows := func(relation *catalog.Relation) int64 {
+		if env.IsPlannedAgain && query.Emit != nil && relation.Kind == catalog.Stream {
+			return connector.UnknownRows
+		}
 		if relation.Source != nil {
 			return relation.Source.EstimateRows()
 		}

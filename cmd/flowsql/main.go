@@ -33,7 +33,7 @@ func main() {
 
 func execute() (err error) {
 	root := newRootCommand()
-	root.AddCommand(newDemoCommand(), newServeCommand(), newBackupCommand(), newSLTCommand())
+	root.AddCommand(newDemoCommand(), newServeCommand(), newBackupCommand(), newSubmitCommand(), newWorkerCommand(), newSLTCommand())
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nSee '%s --help'", err, cmd.CommandPath())

@@ -58,6 +58,8 @@ type Options struct {
 	AskPassword func(user string) (string, error)
 	// CopyIn returns the data of a COPY FROM STDIN.
 	CopyIn func() (io.Reader, error)
+	// Runner is as in flowsql.ConnOptions, for an embedded engine.
+	Runner flowsql.Runner
 }
 
 func (o Options) notify(notice *sqlerr.Error) {

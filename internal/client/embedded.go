@@ -45,6 +45,7 @@ func (o Options) forEngine(files file.Access, sharesClock bool) flowsql.ConnOpti
 		SharesClock: sharesClock,
 		OnNotice:    o.notify,
 		OnProgress:  o.OnProgress,
+		Runner:      o.Runner,
 		CopyIn:      func(context.Context, int, bool) (io.Reader, error) { return o.copyData() },
 	}
 }

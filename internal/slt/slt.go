@@ -94,7 +94,7 @@ func (p *pass) run(ctx context.Context) error {
 	skipped := p.Skip.linesOf(p.path)
 	for _, r := range p.script.records {
 		switch {
-		case !r.appliesTo("postgresql", p.Target.name):
+		case !r.appliesTo(append([]string{"postgresql"}, p.Target.labels...)...):
 			continue
 		case r.kind == haltRecord:
 			return nil

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/flowsql/flowsql"
@@ -14,26 +15,32 @@ import (
 
 // Target is where scripts run.
 type Target struct {
-	name string // For skipif and onlyif, beside "postgresql".
+	labels []string // For skipif and onlyif, beside "postgresql".
 	// open returns a connection on which no relation exists yet, for a script in dir.
 	open func(ctx context.Context, dir string) (client.Conn, error)
 }
 
+// Labelled returns the target with one more name for skipif and onlyif.
+func (t Target) Labelled(label string) Target {
+	t.labels = append(slices.Clip(t.labels), label)
+	return t
+}
+
 // Embedded runs each script on a fresh engine, where relative paths start at the script.
 func Embedded(options flowsql.Options) Target {
-	return Target{"embedded", func(_ context.Context, dir string) (client.Conn, error) {
+	return Target{[]string{"embedded"}, func(_ context.Context, dir string) (client.Conn, error) {
 		return client.Embed(options, file.Anywhere(dir), client.Options{})
 	}}
 }
 
 // Custom runs each script on the connection that open returns for its directory, which must behave as Embedded's does.
 func Custom(open func(dir string) (client.Conn, error)) Target {
-	return Target{"embedded", func(_ context.Context, dir string) (client.Conn, error) { return open(dir) }}
+	return Target{[]string{"embedded"}, func(_ context.Context, dir string) (client.Conn, error) { return open(dir) }}
 }
 
 // Remote runs each script in a schema of its own on a server, which decides where relative paths start.
 func Remote(url string) Target {
-	return Target{"remote", func(ctx context.Context, _ string) (client.Conn, error) {
+	return Target{[]string{"remote"}, func(ctx context.Context, _ string) (client.Conn, error) {
 		conn, err := client.Dial(ctx, url, client.Options{Settings: map[string]string{"TimeZone": "UTC"}})
 		if err != nil {
 			return nil, err

@@ -1,0 +1,137 @@
+// Package runner prepares a planned query for a cluster, and talks to the program that runs it there.
+// Packages flink and spark have those programs. docs/runners.md is the manual.
+package runner
+
+import (
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/flowsql/flowsql"
+	"github.com/flowsql/flowsql/catalog"
+	"github.com/flowsql/flowsql/connector"
+	"github.com/flowsql/flowsql/internal/sqlerr"
+	"github.com/flowsql/flowsql/planner/distribute"
+	"github.com/flowsql/flowsql/planner/plan"
+	"github.com/flowsql/flowsql/runner/worker"
+	"github.com/flowsql/flowsql/vector/function/library"
+)
+
+// Query is a query in stages, as a driver gets it.
+type Query struct {
+	Name   string  `json:"name"`
+	Stages []Stage `json:"stages"`
+	// IsContinuous says that its workers keep state by key group, and go by the clock.
+	IsContinuous bool `json:"continuous"`
+	// WhyWhole, unless it is empty, says why it runs in one worker.
+	WhyWhole string `json:"-"`
+}
+
+// Stage is what a driver needs to know of a distribute.Stage.
+type Stage struct {
+	IsSingle bool   `json:"single"`
+	Inputs   []int  `json:"inputs"`
+	Outputs  []int  `json:"outputs"`
+	Fragment []byte `json:"fragment"`
+}
+
+// check refuses a job that no runner can run.
+func check(job flowsql.Job) (err error) {
+	job.Plan.Walk(func(node *plan.Node) {
+		if read, ok := node.Op.(*plan.Read); ok && err == nil {
+			err = checkSource(read.Relation)
+		}
+	})
+	for _, name := range worker.Functions(job.Plan) {
+		if category := library.Registry().Lookup(name).Category; err == nil && slices.Contains([]string{"Catalog", "Sequences", "System"}, category) {
+			err = sqlerr.Unsupported("the function %s on a runner", name).WithHint("Workers have no connection and no catalog. Write its value in its place.")
+		}
+	}
+	if job.Sink == nil || err != nil {
+		return err
+	}
+	if system := connectorOf(job.Sink); system != "file" && system != "kafka" {
+		return sqlerr.Unsupported("a sink with connector = '%s' on a runner", system).WithHint("A runner writes to files and to Kafka.")
+	}
+	return nil
+}
+
+func checkSource(r *catalog.Relation) error {
+	if r.Source == nil || catalog.IsSystemSchema(r.Schema) {
+		return sqlerr.Unsupported("reading %q on a runner", r.Name).WithHint("Its rows are in this process. A runner reads files and Kafka.")
+	}
+	if path := r.Options["path"]; path == "-" || strings.HasPrefix(path, "/dev/") {
+		return sqlerr.Unsupported("reading a pipe on a runner").WithHint("Save its rows in a file that every worker can read.")
+	}
+	return nil
+}
+
+func connectorOf(r *catalog.Relation) string {
+	if name, isGiven := r.Options["connector"]; isGiven {
+		return strings.ToLower(name)
+	}
+	return "file"
+}
+
+// Prepare cuts a job into stages. Their fragments start as copies of like.
+func Prepare(job flowsql.Job, like worker.Fragment) (_ *Query, err error) {
+	defer sqlerr.Recover(&err)
+	like.Version, like.Zone, like.Now = worker.Version, job.Context.Zone.String(), job.Context.Now
+	like.SkipsHistory = job.SkipsHistory
+	query := &Query{Name: "query", IsContinuous: job.Plan.Op.(*plan.Write).Continuous}
+	options := distribute.Options{IsOrdered: job.Sink == nil && !like.Discards}
+	options.Divide = func(read *plan.Read) plan.Division {
+		division, problem := divide(read, job)
+		err = errors.Join(err, problem)
+		return division
+	}
+	var sink *worker.Sink
+	if r := job.Sink; r != nil {
+		_, hasKey := r.Options["key"]
+		sink = &worker.Sink{KeepsPrepared: connectorOf(r) == "file", Upserts: hasKey && r.Output.Retracts}
+		if sink.Relation, err = new(catalog.Codec).Encode(r); err != nil {
+			return nil, err
+		}
+		query.Name, options.HasOneWriter = r.Name, r.Output.Retracts // Only through one writer does a withdrawal follow its row.
+		like.Checkpoints, like.SkipsErrors, like.StateTTL = true, r.Policy.SkipErrors, r.Policy.StateTTL
+	}
+	var stages []distribute.Stage
+	if stages, query.WhyWhole = distribute.Cut(job.Plan, options); err != nil {
+		return nil, err
+	}
+	for _, stage := range stages {
+		fragment := like
+		if fragment.IsSingle = stage.IsSingle; slices.Contains(stage.Outputs, plan.ResultExchange) {
+			fragment.Sink = sink
+		}
+		if fragment.Plan, err = plan.Encode(stage.Root); err != nil {
+			return nil, err
+		}
+		encoded, err := json.Marshal(fragment)
+		if err != nil {
+			return nil, err
+		}
+		query.Stages = append(query.Stages, Stage{stage.IsSingle, append([]int{}, stage.Inputs...), stage.Outputs, encoded})
+	}
+	return query, nil
+}
+
+// divide lists a relation's splits, for the workers to share.
+func divide(read *plan.Read, job flowsql.Job) (plan.Division, error) {
+	division, source := plan.Division{BySplit: true}, read.Relation.Source
+	// Only Kafka's partitions stay open. A worker whose files had all ended would hold the watermark back until it got another.
+	if source == nil || read.Follow && read.Relation.Follows && connectorOf(read.Relation) != "kafka" {
+		return division, nil
+	}
+	splits, err := source.Open(connector.Scan{Context: job.Context, Columns: read.Indexes, Bounds: read.Bounds})
+	for _, split := range splits {
+		division.Splits = append(division.Splits, split.Name())
+		err = errors.Join(err, split.Close())
+	}
+	if fixed, ok := source.(connector.Divisible); ok && fixed.HasFixedMorsels() && !job.Plan.Op.(*plan.Write).Continuous {
+		return plan.Division{ByMorsel: true}, err
+	}
+	slices.Sort(division.Splits)
+	return division, err
+}
