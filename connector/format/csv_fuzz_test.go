@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/flowsql/flowsql/connector"
+	"github.com/flowsql/flowsql/connector/format"
 	"github.com/flowsql/flowsql/connector/internal/block"
 	"github.com/flowsql/flowsql/connector/internal/readtest"
 	"github.com/flowsql/flowsql/vector"
@@ -22,30 +23,35 @@ import (
 //  3. A table takes what people and spreadsheets write where it has one reading: see standardCSV.
 //  4. COPY has PostgreSQL's rules for stray quotes, empty lines, carriage returns and \. and
 //     so is compared only on valid text without those.
-func FuzzCSV(f *testing.F) {
-	for i, seed := range []string{
+func FuzzCSV(f *testing.F) { fuzzCSV(f, false) }
+
+// The targets that put the text at the end of a block are apart, since each of their runs reads the whole block.
+func FuzzCSVAcrossBlocks(f *testing.F) { fuzzCSV(f, true) }
+
+func fuzzCSV(f *testing.F, straddles bool) {
+	for _, seed := range []string{
 		"a,b\nc,d", "a,\"b,\"\"c\"\"\nd\"\n\"\",\n", "a,b\r\n\"c\r\nd\",e\r\n", "\"a\rb\",c\nd,e\n", "a,b\n\n \n,\nc,d,\n",
 		"5\" nail,b\n", "\"a\" ,b\n", "\"a\"b,c\n", "a,\"b\n", "a\n", "a,b,c\n", "é,\xff\n", "a,\x00\n", "a\tb,\\N\r\r\n", "a,b\rc,d\n",
 	} {
-		f.Add(seed, uint8(i), false)
-		f.Add(seed, uint8(len(seed)/2), true)
+		f.Add(seed, uint8(len(seed)/2))
 	}
 	const broken = "\"a\n\"\"\r\n\",é\r\nb,c"
 	for boundary := range uint8(len(broken)) {
-		f.Add(broken, boundary, true)
+		f.Add(broken, boundary)
 	}
-	f.Fuzz(func(t *testing.T, text string, boundary uint8, straddles bool) {
+	columns := readtest.Columns("a text, b text")
+	asTable := must(format.NewFileReader("t.csv", connector.NewOptions(readtest.Options("header=false delimiter=, trim=false total_rows=keep"))))
+	asCopy := must(format.NewCopyReader(connector.NewOptions(readtest.Options("format=csv")), columns))
+	f.Fuzz(func(t *testing.T, text string, boundary uint8) {
 		// The first row settles how lines end, and keeps a byte-order mark or sep= from counting.
 		text = padding("x,", "\n", int(boundary), straddles) + text
 		want, valid := standardCSV(text)
-		source, err := table(t, "t.csv", "header=false delimiter=, trim=false", "a text, b text", text)
-		compareWithStandard(t, source, err, want, valid, csvValue)
+		compareWithStandard(t, inMemory(asTable, columns, text), want, valid, csvValue)
 
 		strict, err := newStandardReader(text).ReadAll()
 		if err == nil && isText(text) && !strings.Contains(text, "\r") && !strings.Contains(text, "\n\n") && !strings.Contains(text, `\.`) {
 			valid = !slices.ContainsFunc(strict, func(row []string) bool { return len(row) != 2 })
-			source, err = copyFrom("format=csv", "a text, b text", text)
-			compareWithStandard(t, source, err, strict, valid, csvValue)
+			compareWithStandard(t, inMemory(asCopy, columns, text), strict, valid, csvValue)
 		}
 	})
 }
@@ -133,14 +139,8 @@ func padding(before, after string, boundary int, straddles bool) string {
 }
 
 // compareWithStandard reads all columns, the last, and none. Which it reads must change neither values nor validity.
-func compareWithStandard(t *testing.T, source connector.Source, err error, want [][]string, valid bool, show func(value string, null bool) string) {
+func compareWithStandard(t *testing.T, source connector.Source, want [][]string, valid bool, show func(value string, null bool) string) {
 	t.Helper()
-	if err != nil {
-		if valid {
-			t.Fatalf("refused valid text: %v", err)
-		}
-		return
-	}
 	all := readtest.Everything(source).Columns
 	for _, columns := range [][]int{all, all[len(all)-1:], {}} {
 		chunk, err := readtest.Read(source, connector.Scan{Columns: columns})

@@ -11,6 +11,7 @@ import (
 	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/connector/file"
 	"github.com/flowsql/flowsql/connector/format"
+	"github.com/flowsql/flowsql/connector/internal/codec"
 	"github.com/flowsql/flowsql/connector/internal/readtest"
 	"github.com/flowsql/flowsql/vector"
 )
@@ -38,6 +39,31 @@ func table(t testing.TB, name, options, columns, content string) (connector.Sour
 func copyFrom(options, columns, content string) (connector.Source, error) {
 	return format.NewStreamSource(strings.NewReader(content), "COPY t", readtest.Options(options), readtest.Columns(columns))
 }
+
+// memorySource reads a text as a file, as often as it is asked to, without the cost of a disk.
+type memorySource struct {
+	reader  codec.Opener
+	columns []vector.Field
+	text    string
+}
+
+func inMemory(reader codec.Opener, columns []vector.Field, text string) connector.Source {
+	return memorySource{reader, columns, text}
+}
+
+func (s memorySource) Columns() []vector.Field { return s.columns }
+func (s memorySource) EstimateRows() int64     { return 1 }
+
+func (s memorySource) Open(scan connector.Scan) ([]connector.Split, error) {
+	in := codec.FileInput("t", strings.NewReader(s.text), int64(len(s.text)))
+	morsels, err := s.reader.Open(in, codec.NewRequest(scan, s.columns, false))
+	return []connector.Split{memorySplit{morsels}}, err
+}
+
+type memorySplit struct{ codec.Morsels }
+
+func (memorySplit) Name() string { return "t" }
+func (memorySplit) Close() error { return nil }
 
 func expect(t testing.TB, got, want string) {
 	t.Helper()

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/flowsql/flowsql/connector"
+	"github.com/flowsql/flowsql/connector/format"
 	"github.com/flowsql/flowsql/connector/internal/readtest"
 	"github.com/flowsql/flowsql/vector/jsonb"
 )
@@ -31,12 +32,16 @@ var jsonSeeds = []string{
 
 var fuzzedKeys = []string{"a", "a_key_of_some_length", "b"}
 
-func FuzzJSONLines(f *testing.F) {
+func FuzzJSONLines(f *testing.F)             { fuzzJSONLines(f, false) }
+func FuzzJSONLinesAcrossBlocks(f *testing.F) { fuzzJSONLines(f, true) }
+func FuzzJSONArray(f *testing.F)             { fuzzJSONArray(f, false) }
+func FuzzJSONArrayAcrossBlocks(f *testing.F) { fuzzJSONArray(f, true) }
+
+func fuzzJSONLines(f *testing.F, straddles bool) {
 	for i, seed := range jsonSeeds {
-		f.Add(seed, uint8(i), false)
-		f.Add(jsonSeeds[0]+"\r\n\n"+seed+"\n"+seed, uint8(20+i), true)
+		f.Add(jsonSeeds[0]+"\r\n\n"+seed+"\n"+seed, uint8(20+i))
 	}
-	f.Fuzz(func(t *testing.T, text string, boundary uint8, straddles bool) {
+	f.Fuzz(func(t *testing.T, text string, boundary uint8) {
 		text = padding(`{"b":"`, "\"}\n", int(boundary), straddles) + text
 		var rows []json.RawMessage
 		for line := range bytes.Lines([]byte(text)) {
@@ -48,12 +53,11 @@ func FuzzJSONLines(f *testing.F) {
 	})
 }
 
-func FuzzJSONArray(f *testing.F) {
+func fuzzJSONArray(f *testing.F, straddles bool) {
 	for i, seed := range jsonSeeds {
-		f.Add(seed, uint8(i), false)
-		f.Add("{\r\n\"a\": 1\n},\n"+seed+" , "+seed, uint8(20+i), true)
+		f.Add("{\r\n\"a\": 1\n},\n"+seed+" , "+seed, uint8(20+i))
 	}
-	f.Fuzz(func(t *testing.T, elements string, boundary uint8, straddles bool) {
+	f.Fuzz(func(t *testing.T, elements string, boundary uint8) {
 		text := "[" + padding(`{"b":"`, `"},`, int(boundary), straddles) + elements + "]"
 		// Files that were joined have one array, or object, after another.
 		var rows []json.RawMessage
@@ -84,9 +88,10 @@ func compareJSON(t *testing.T, text string, rows []json.RawMessage, valid bool) 
 			want, allText = append(want, values), allText && isText
 		}
 	}
-	source := must(table(t, "t.json", "", strings.Join(fuzzedKeys, " text, ")+" text", text))
+	reader := must(format.NewFileReader("t.json", connector.NewOptions(nil)))
+	source := inMemory(reader, readtest.Columns(strings.Join(fuzzedKeys, " text, ")+" text"), text)
 	if !valid || allText {
-		compareWithStandard(t, source, nil, want, valid, jsonValue)
+		compareWithStandard(t, source, want, valid, jsonValue)
 		return
 	}
 	if _, err := readtest.Read(source, readtest.Everything(source)); err == nil {
