@@ -106,7 +106,7 @@ func TestRefusals(t *testing.T) {
 		"--connect x --threads 1": "can't be used with --connect",
 		"--connect postgres://[":  "A URL looks like",
 		"-f missing.sql":          "missing.sql: no such file",
-		`-c \d`:                   `the command \d is not supported`,
+		`-c \z`:                   `the command \z is not supported`,
 		"-c 'open":                "unterminated quoted string",
 		"nonsense":                "unknown command",
 		"serve --listen 127.0.0.1:0 --http 127.0.0.1:0": "not supported",

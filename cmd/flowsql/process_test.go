@@ -119,7 +119,7 @@ func (w *watcher) await(text string) string {
 // background is a process whose input stays open.
 type background struct {
 	*exec.Cmd
-	stdin          io.Writer
+	stdin          io.WriteCloser
 	stdout, stderr *watcher
 }
 

@@ -28,13 +28,22 @@ type terminal struct {
 
 func startREPL(t *testing.T, dir string, args ...string) *terminal {
 	t.Helper()
-	cmd := program(t, dir, args...)
+	term := onTerminal(t, dir, args...)
+	term.await("flowsql=> ")
+	return term
+}
+
+func onTerminal(t *testing.T, dir string, args ...string) *terminal {
+	t.Helper()
+	return attach(t, program(t, dir, args...))
+}
+
+func attach(t *testing.T, cmd *exec.Cmd) *terminal {
+	t.Helper()
 	device, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 40, Cols: 200})
 	must(t, err)
 	t.Cleanup(func() { must(t, device.Close()) })
-	term := &terminal{watcher{t: t, from: device}, cmd, device}
-	term.await("flowsql=> ")
-	return term
+	return &terminal{watcher{t: t, from: device}, cmd, device}
 }
 
 func (term *terminal) press(keys string) {
@@ -59,12 +68,18 @@ func (term *terminal) enter(keys, want, prompt string) {
 	}
 }
 
-func (term *terminal) expectExit(want int) {
-	term.t.Helper()
+// rest returns what is shown until the process ends.
+func (term *terminal) rest() string {
 	var rest strings.Builder
 	_, _ = term.keyboard.WriteTo(&rest) // It ends in an error when the other side closes.
+	return term.unread + rest.String()
+}
+
+func (term *terminal) expectExit(want int) {
+	term.t.Helper()
+	rest := term.rest()
 	if code := wait(term.cmd); code != want {
-		term.t.Errorf("the exit code was %d, want %d, after %s", code, want, term.unread+rest.String())
+		term.t.Errorf("the exit code was %d, want %d, after %s", code, want, rest)
 	}
 }
 

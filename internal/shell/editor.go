@@ -11,7 +11,6 @@ import (
 	"sync/atomic"
 
 	"github.com/chzyer/readline"
-	"github.com/rivo/uniseg"
 	"golang.org/x/term"
 
 	"github.com/flowsql/flowsql/internal/output"
@@ -33,6 +32,8 @@ const (
 // editor reads lines from the terminal, with history and completion.
 type editor struct {
 	lines    *readline.Instance
+	painter  *painter
+	keys     io.ReadCloser
 	complete func(before, after string) completion
 
 	completes  atomic.Bool // Tab completes in the line that is being read.
@@ -42,7 +43,8 @@ type editor struct {
 }
 
 func newEditor(historyFile string, complete func(before, after string) completion) (e *editor, err error) {
-	e = &editor{complete: complete}
+	e = &editor{complete: complete, painter: &painter{to: screen(), width: screenWidth}}
+	e.keys = readline.NewCancelableStdin(&keyboard{from: readline.Stdin, lineIsEmpty: &e.isEmpty})
 	raw, marks := &readline.RawMode{}, io.Discard
 	if output.ScreenOf(screen()) != nil {
 		marks = screen()
@@ -53,11 +55,11 @@ func newEditor(historyFile string, complete func(before, after string) completio
 		HistorySearchFold:      true,
 		DisableAutoSaveHistory: true,
 		EOFPrompt:              `\q`,
-		Stdin:                  readline.NewCancelableStdin(&keyboard{from: readline.Stdin, lineIsEmpty: &e.isEmpty}),
-		Stdout:                 screen(),
+		Stdin:                  e.keys,
+		Stdout:                 e.painter,
 		AutoComplete:           e,
 		Listener:               e,
-		Painter:                e,
+		Painter:                e.painter,
 		FuncGetWidth:           screenWidth,
 		FuncFilterInputRune:    e.filter,
 		FuncMakeRaw: func() error {
@@ -74,6 +76,7 @@ func newEditor(historyFile string, complete func(before, after string) completio
 
 func (e *editor) read(prompt string, completes bool) (string, error) {
 	e.completes.Store(completes)
+	e.painter.promptWidth.Store(int64(len(prompt)))
 	e.lines.SetPrompt(prompt)
 	return e.lines.Readline()
 }
@@ -90,6 +93,7 @@ func (e *editor) close() {
 	e.completing.Lock()
 	defer e.completing.Unlock()
 	e.completes.Store(false)
+	_ = e.keys.Close()  // Or readline would wait for one more.
 	_ = e.lines.Close() // It only restores the terminal, which may be gone.
 }
 
@@ -137,12 +141,6 @@ func (e *editor) OnChange(line []rune, cursor int, key rune) ([]rune, int, bool)
 		_, _ = io.WriteString(e.lines.Stdout(), list) // The prompt meets any failure too.
 	}
 	return nil, 0, false
-}
-
-// Paint moves the cursor further back over wide characters, which readline takes for narrow ones.
-func (*editor) Paint(line []rune, cursor int) []rune {
-	extra := uniseg.StringWidth(strings.ReplaceAll(string(line[cursor:]), "\t", strings.Repeat(" ", readline.TabWidth))) - len(line[cursor:])
-	return slices.Concat(line, slices.Repeat([]rune{'\b'}, max(extra, 0)))
 }
 
 // keyboard changes the keys that readline would misread.

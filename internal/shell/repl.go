@@ -70,6 +70,8 @@ func (s *Shell) Interact(ctx context.Context, session Session) (err error) {
 func (r *repl) step(ctx context.Context) error {
 	line, err := r.editor.read(r.prompt(), true)
 	switch {
+	case ctx.Err() != nil: // A line that comes now was never entered.
+		return ErrQuit
 	case errors.Is(err, readline.ErrInterrupt):
 		r.pending, r.entry = &splitter{}, nil
 		return nil
