@@ -205,6 +205,9 @@ func (r *Result) QueryID() int64 {
 	return r.query.id
 }
 
+// HasOp reports whether the first column is a continuous query's op, which is always + unless it Retracts.
+func (r *Result) HasOp() bool { return r.query != nil && r.query.root.Op.(*plan.Write).ShowsOp }
+
 // SortKey orders a result by one of its Columns.
 type SortKey struct {
 	Column int

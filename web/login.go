@@ -43,7 +43,10 @@ func (s *Server) loggedIn(serve func(*session) error) http.Handler {
 		ctx, stop := context.WithCancelCause(r.Context())
 		defer stop(nil)
 		client := &session{ResponseWriter: w, request: r, ctx: ctx, onNotice: func(*flowsql.Error) {}}
-		if err := s.logIn(client, stop); err != nil {
+		if err := s.logIn(client, stop); sqlerr.Is(err, sqlerr.AdminShutdown) {
+			refuse(w, http.StatusServiceUnavailable, err)
+			return
+		} else if err != nil {
 			w.Header().Set("WWW-Authenticate", `Basic realm="FlowSQL", charset="UTF-8"`)
 			refuse(w, http.StatusUnauthorized, err)
 			return

@@ -56,7 +56,7 @@ func headingOf(result *flowsql.Result) *heading {
 }
 
 func opColumns(result *flowsql.Result) int {
-	if result.Retracts {
+	if result.HasOp() {
 		return 1
 	}
 	return 0

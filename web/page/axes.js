@@ -36,7 +36,7 @@ function ticks({domain: [low, high], unit}, most) {
 export function plotOf({width, height, label, x: xAxis, y: yAxis}, draw) {
   const characterWidth = 6.6, yTicks = ticks(yAxis, height / 48);
   const left = 12 + characterWidth * Math.max(...yTicks.map(tick => tick.label.length), 3), top = yAxis.title ? 22 : 8;
-  const area = {width: width - left - 2, height: height - top - (xAxis.title ? 38 : 24)};
+  const area = {width: Math.max(width - left - 2, 1), height: height - top - (xAxis.title ? 38 : 24)};
   const scale = ([low, high], from, to) => value => Math.round(10 * (from + (value - low) / (high - low) * (to - from))) / 10;
   const x = scale(xAxis.domain, 0, area.width), y = scale(yAxis.domain, area.height, 0);
   const xTicks = ticks(xAxis, area.width / 85);

@@ -5,10 +5,9 @@ import {Chart} from './chart.js';
 import {byId, choice, fill, fillIfChanged, html} from './dom.js';
 import {count, counted, duration} from './format.js';
 import {colored} from './highlight.js';
-import {messageBox} from './message.js';
+import {addNotice, errorBox} from './message.js';
 import {Table} from './table.js';
 
-const keptNotices = 3;
 const editor = byId('sql');
 const view = choice(byId('view'), draw);
 
@@ -35,17 +34,11 @@ function sizeOf({heading, frame}) {
   return counted(frame.total, 'row') + part + (heading.retracts ? ` after ${counted(frame.changes, 'change')}` : '');
 }
 
-function addMessage(kind, message, text) {
-  const messages = byId('messages');
-  messages.prepend(messageBox(kind, message, text));
-  messages.children[keptNotices]?.remove();
-}
-
 function reset() {
   running?.abort();
   running = result = null;
   byId('stop').disabled = true;
-  for (const id of ['messages', 'table', 'chart']) fill(byId(id));
+  for (const id of ['notices', 'error', 'table', 'chart']) fill(byId(id));
   draw();
 }
 
@@ -56,7 +49,7 @@ async function follow(text, signal) {
     signal.throwIfAborted();
     if (error) throw error;
     if (done) return lastTag;
-    if (notice) addMessage('notice', notice, text);
+    if (notice) addNotice(byId('notices'), notice);
     if (start) result = {heading: start, table: new Table(byId('table'), start), chart: new Chart(byId('chart'), start)};
     if (start?.query_id) onQuery(start.query_id);
     if (table) {
@@ -83,7 +76,7 @@ async function run() {
   } catch (error) {
     if (running !== controller) return;
     setStatus(...controller.signal.aborted ? ['stopped', 'stopped'] : ['failed', 'failed'], result ? sizeOf(result) : '');
-    if (!controller.signal.aborted) addMessage('error', error, text);
+    if (!controller.signal.aborted) fill(byId('error'), errorBox(error, text));
   }
   byId('stop').disabled = true;
 }

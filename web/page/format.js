@@ -11,7 +11,7 @@ export const roughly = n => compact.format(Math.abs(n) < 1000 ? Number(n.toFixed
 // Takes the largest unit that the amount fills.
 function inUnits(amount, units) {
   const [size, name] = units.findLast(([size]) => Math.abs(amount) >= size) ?? units[0];
-  return `${Number((amount / size).toFixed(Math.abs(amount) < 100 * size && size !== units[0][0] ? 1 : 0))} ${name}`;
+  return `${Number((amount / size).toFixed(Math.abs(amount) < 100 * size && size !== units[0][0] ? 1 : 0))}\u00a0${name}`;
 }
 
 export const bytes = n => inUnits(n, [[1, 'B'], [2 ** 10, 'KiB'], [2 ** 20, 'MiB'], [2 ** 30, 'GiB']]);

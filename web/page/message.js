@@ -11,10 +11,20 @@ function excerpt(text, position) {
   return html('pre', {}, html('span', {class: 'muted'}, `line ${lines.length}  `), before.slice(-reach), html('mark', {}, word || ' '), rest.slice(word.length, word.length + reach));
 }
 
-export function messageBox(kind, {code, message, detail, hint, where, position}, text) {
-  const labelled = (label, value) => value && html('p', {}, html('span', {class: 'muted'}, `${label} `), value);
-  return html('div', {class: `message ${kind}`},
-    html('p', {}, kind === 'error' && code && html('code', {}, code), html('strong', {}, message)),
-    position && excerpt(text, position),
-    labelled('Detail', detail), labelled('Where', where), labelled('Hint', hint));
+const labelled = (label, value) => value && html('p', {}, html('span', {class: 'muted'}, `${label} `), value);
+
+const particulars = ({detail, where, hint}) => [labelled('Detail', detail), labelled('Where', where), labelled('Hint', hint)];
+
+export function errorBox(error, text) {
+  return html('div', {class: 'message error'},
+    html('p', {}, typeof error.code === 'string' && html('code', {}, error.code), html('strong', {}, error.message)),
+    error.position && excerpt(text, error.position), particulars(error));
+}
+
+// A notice replaces the last of its kind, since a query may tell of late rows every second.
+export function addNotice(list, notice) {
+  const kind = notice.code + notice.message.replace(/^[\d,]+ .*/, ''), former = [...list.children].find(box => box.dataset.kind === kind);
+  const box = html('details', {class: 'message notice', 'data-kind': kind, open: former?.open}, html('summary', {}, notice.message), particulars(notice));
+  if (former) former.replaceWith(box);
+  else list.append(box);
 }

@@ -8,7 +8,7 @@ import {rate} from './rates.js';
 function box({name, steps, state}, {row, lane}) {
   return html('div', {class: 'operator', style: {gridArea: `${row} / ${lane}`}},
     html('header', {}, html('strong', {}, name), html('span', {class: 'rate'})),
-    steps.length > 0 && (name === 'ParDo' ? html('ol', {}, steps.map(step => html('li', {}, step))) : html('p', {class: 'steps'}, steps.join(' · '))),
+    html(name === 'ParDo' ? 'ol' : 'ul', {}, steps.map(step => html('li', {}, step))),
     html('p', {class: `kept ${state?.includes('without bound') ? 'alarming' : ''}`}));
 }
 
@@ -25,7 +25,7 @@ function graph(operators) {
 function edge(from, to, isFlowing) {
   const x = from.offsetLeft + from.offsetWidth / 2, y = from.offsetTop + from.offsetHeight, endY = to.offsetTop;
   const middle = to.offsetLeft + to.offsetWidth / 2, side = Math.abs(x - middle) < 2 ? 0 : Math.sign(middle - x);
-  const endX = middle - side * to.offsetWidth / 4, bend = endY - 11, radius = 6 * side;
+  const endX = middle - side * to.offsetWidth / 4, bend = endY - 12, radius = 6 * side;
   const crossing = side ? `V${bend - 6}q0 6 ${radius} 6H${endX - radius}q${radius} 0 ${radius} 6` : '';
   return svg('g', {class: isFlowing && 'flowing'}, svg('path', {d: `M${x} ${y}${crossing}V${endY - 4}`}), svg('path', {class: 'head', d: `M${endX} ${endY}l-4 -6h8z`}));
 }

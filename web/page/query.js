@@ -7,7 +7,7 @@ import {colored} from './highlight.js';
 import {drawPipeline} from './pipeline.js';
 import {titleOf} from './sidebar.js';
 import {drawTimeline} from './timeline.js';
-import {explain} from './why.js';
+import {explain, partitionName} from './why.js';
 
 const span = choice(byId('span'), drawTime);
 
@@ -32,7 +32,7 @@ function drawTime() {
   drawTimeline(byId('plot'), plotted, Number(span()));
   fill(byId('why'), explain(plotted));
   listing('partitions', ['Input', 'Watermark', 'Lag', ''], plotted.partitions.map(p =>
-    [[p.relation, p.partition].filter(Boolean).join(' · '), moment(p.watermark), lag(p.lag), p.idle ? 'idle' : p.holds_back ? 'sets the pace' : '']));
+    [partitionName(p), moment(p.watermark), lag(p.lag), p.idle ? 'idle' : p.holds_back ? 'sets the pace' : '']));
   listing('rejected', ['Left out at', 'Why', 'Row'], plotted.rejected.map(row => [moment(Math.floor(row.at / 1000) * 1000), [row.place, row.cause].filter(Boolean).join(': '), row.row_text]));
 }
 

@@ -1,6 +1,6 @@
 // Turns counters into rates a second, over their last few seconds.
 
-const span = 4000;
+const span = 6000;
 const samples = new Map();
 
 // Returns null until a counter has been seen twice.

@@ -3,7 +3,7 @@
 import {dotsOf, extent, legendOf, plotOf, times} from './axes.js';
 import {fill, html, svg} from './dom.js';
 import {clock, counted, date} from './format.js';
-import {windowName} from './why.js';
+import {hasEnd, windowName} from './why.js';
 
 const timings = {early: 'early', on_time: 'on-time', late: 'late'};
 
@@ -30,21 +30,21 @@ function eventTimes(arrivals, watermarks, panes, open) {
   return extent([...core, ...others.filter(time => time >= low && time <= high)], 0.04, 2000);
 }
 
+// They are one path, so that windows that overlap are no darker.
 function bands(windows, kind, y, {width, height}) {
-  return windows.map(({window_start: start, window_end: end}) => {
-    const top = Math.max(y(end), -2), bottom = Math.min(start == null ? y(end) + 1 : y(start), height + 2);
-    return bottom > top && svg('rect', {class: kind, x: -2, width: width + 4, y: top, height: bottom - top});
-  });
+  return svg('path', {class: kind, d: windows.filter(hasEnd).map(({window_start: start, window_end: end}) => {
+    const top = Math.max(y(end), -2), bottom = Math.min(y(start ?? end), height + 2);
+    return bottom >= top ? `M-2 ${top}H${width + 2}V${bottom}H-2z` : '';
+  }).join('')});
 }
 
 // A pane is a bar across its window, when it fired. One of the global window is a tick at the bottom.
 function paneMark(pane, x, y, height) {
-  const at = x(pane.at), hasEnd = Number.isFinite(pane.window_end);
-  const top = hasEnd ? Math.min(Math.max(y(pane.window_end), 4), height - 4) : height - 12;
-  const bottom = !hasEnd ? height : pane.window_start == null ? top : Math.min(Math.max(y(pane.window_start), top), height);
+  const at = x(pane.at), top = hasEnd(pane) ? Math.min(Math.max(y(pane.window_end), 4), height - 4) : height - 8;
+  const bottom = !hasEnd(pane) ? height : pane.window_start == null ? top : Math.min(Math.max(y(pane.window_start), top), height);
   return svg('g', {class: `pane ${pane.timing}`},
     svg('title', {}, `${counted(pane.panes, `${timings[pane.timing]} pane`)} of ${windowName(pane)}, at ${clock(pane.at)}`),
-    svg('path', {d: `M${at} ${top}V${bottom}`}), svg('circle', {cx: at, cy: top, r: pane.timing === 'on_time' ? 4.5 : 2.75}));
+    svg('path', {d: `M${at} ${top}V${bottom}`}), hasEnd(pane) && svg('circle', {cx: at, cy: top, r: pane.timing === 'on_time' ? 4.5 : 2.75}));
 }
 
 export function drawTimeline(container, details, span) {
@@ -56,7 +56,7 @@ export function drawTimeline(container, details, span) {
     fill(container, html('p', {class: 'blank muted'}, details.partitions.length ? 'No row has come yet.' : 'No input has an event time.'));
     return;
   }
-  const fired = [...new Map(panes.filter(pane => Number.isFinite(pane.window_end)).map(pane => [pane.window_end, pane])).values()];
+  const fired = [...new Map(panes.map(pane => [pane.window_end, pane])).values()];
   const width = container.clientWidth;
   fill(container, plotOf({
     width, height: Math.min(400, Math.max(280, width * 0.52)), label: 'Rows, the watermark and panes, by event time and processing time',
@@ -65,7 +65,7 @@ export function drawTimeline(container, details, span) {
     const inside = (time, inset) => time === 'infinity' ? inset : Math.min(Math.max(y(time), inset), area.height - inset);
     const stairs = watermarks.map(({at, time}, i) => `${i ? 'H' : 'M'}${Math.max(x(at), -2)}${i ? 'V' : ' '}${inside(time, -2)}`).join('');
     return [
-      bands(fired, 'window', y, area), bands(details.open.slice(0, 8), 'window open', y, area),
+      bands(fired, 'window', y, area), bands(details.open, 'window open', y, area),
       stairs && svg('path', {class: 'passed', d: `${stairs}V${area.height}H${Math.max(x(watermarks[0].at), -2)}z`}),
       dotsOf(arrivals.filter(row => row.timing === 'on_time').map(row => [x(row.at), inside(row.time, 3)]), 'row'),
       svg('path', {class: 'line watermark', d: stairs}),

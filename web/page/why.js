@@ -8,14 +8,19 @@ const stall = 5000;
 
 const strong = text => html('strong', {}, text);
 
-export function windowName({window_start: start, window_end: end}) {
-  if (!Number.isFinite(end)) return 'the global window';
+export const hasEnd = window => Number.isFinite(window.window_end);
+
+export function windowName(window) {
+  if (!hasEnd(window)) return 'the global window';
+  const {window_start: start, window_end: end} = window;
   return start == null ? `the window that ends at ${moment(end)}` : `the window ${moment(start)}–${moment(end)}`;
 }
 
+export const partitionName = ({relation, partition}) => partition && partition !== relation ? `${relation} · ${partition}` : relation;
+
 function cause({watermarks, partitions}) {
   const slowest = partitions.find(partition => partition.holds_back), {at: now, time} = watermarks.at(-1);
-  const name = slowest && strong([slowest.relation, slowest.partition].filter(Boolean).join(' · '));
+  const name = slowest && strong(partitionName(slowest));
   if (slowest?.watermark === '-infinity') return [' It is held back by ', name, ', which has had no row.'];
   const still = now - watermarks.find(move => move.time === time).at;
   if (!slowest || still < stall) return [];
@@ -29,7 +34,8 @@ export function explain(details) {
   const last = panes.findLast(pane => pane.timing === 'on_time');
   const done = last && html('span', {class: 'muted'}, ` The last to be complete was ${windowName(last)}, which fired at ${moment(Math.round(last.at))}.`);
   if (watermark === '-infinity') return ['No window can be complete, since the watermark has not started.', cause(details)];
-  if (!next || !Number.isFinite(next.window_end)) return ['No window is waiting. The watermark is at ', strong(moment(watermark)), '.', done];
+  if (next ? !hasEnd(next) : panes.length > 0 && !panes.some(hasEnd)) return ['It has only the global window, which the end of the input completes. Until then, any pane is early.'];
+  if (!next) return ['No window is waiting. The watermark is at ', strong(moment(watermark)), '.', cause(details), done];
   return ['Next is ', strong(windowName(next)), '. It is complete once the watermark, now at ', strong(moment(watermark)),
     `, gains ${duration(next.window_end - watermark)}.`, cause(details), done];
 }
