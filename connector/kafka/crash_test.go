@@ -22,7 +22,7 @@ func testKills(f *fixture, broker *kafkatest.Broker) {
 	t, random := f.t, rand.New(rand.NewPCG(1, 2))
 	server := servertest.StartProcess(t, "--checkpoint-interval", "50ms")
 	f.kafka.Create(partitions, "bids", "windows", "totals")
-	f.Exec(fmt.Sprintf("COPY (SELECT n %% 5 AS k, 1::bigint AS price, to_timestamp(n)::timestamp AS ts FROM generate_series(-%d, -1) n) TO '%s' (HEADER)",
+	f.Exec(fmt.Sprintf("COPY (SELECT abs(n) %% 5 AS k, 1::bigint AS price, to_timestamp(n)::timestamp AS ts FROM generate_series(-%d, -1) n) TO '%s' (HEADER)",
 		history, filepath.Join(server.Dir, "history.csv")))
 	bids := func(dir string) string {
 		return "CREATE STREAM bids (k int, price bigint, ts timestamp, WATERMARK FOR ts AS ts - INTERVAL '5 seconds')" +
