@@ -63,7 +63,7 @@ linters:
             - github.com/flowsql/flowsql/storage
         connector:
           list-mode: lax
-          files: ["${config-path}/connector/**"]
+          files: ["${config-path}/connector/**", "!$test"]
           deny: *module
           allow:
             - github.com/flowsql/flowsql/internal/sqlerr
