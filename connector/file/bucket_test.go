@@ -19,11 +19,7 @@ import (
 
 func TestBucket(t *testing.T) {
 	w := startSeaweed(t)
-	// Should a statement lose its options, it still goes nowhere else.
-	t.Setenv("AWS_ENDPOINT_URL_S3", w.EndpointURL().String())
-	t.Setenv("AWS_ACCESS_KEY_ID", keyID)
-	t.Setenv("AWS_SECRET_ACCESS_KEY", secretKey)
-	t.Setenv("AWS_SESSION_TOKEN", "")
+	useStore(t, w.EndpointURL().String())
 	for _, c := range []struct {
 		name string
 		test func(*site, *seaweed)
@@ -221,4 +217,28 @@ func bucketOutage(s *site, w *seaweed) {
 	if keys := w.keys(s.t, "outage/out/"); slices.ContainsFunc(keys, func(key string) bool { return strings.Contains(key, "/.") }) {
 		s.t.Errorf("the sink left %q", keys)
 	}
+}
+
+func TestStoreThatHangsCanBeCancelled(t *testing.T) {
+	store := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body) // Only then does the server notice a client that leaves.
+		<-r.Context().Done()
+	}))
+	defer store.Close()
+	useStore(t, store.URL)
+	s := newSite(t)
+	s.Exec("CREATE TABLE t (n int); SET statement_timeout = 100")
+	for _, statement := range []string{
+		"SELECT * FROM 's3://lake/a.csv'", "CREATE TABLE u WITH (path = 's3://lake/*.csv')", "COPY t FROM 's3://lake/a.csv'", "COPY t TO 's3://lake/a.csv'",
+	} {
+		s.Refuse(statement, "57014")
+	}
+}
+
+// useStore also keeps a statement that loses its options from going anywhere else.
+func useStore(t *testing.T, endpoint string) {
+	t.Setenv("AWS_ENDPOINT_URL_S3", endpoint)
+	t.Setenv("AWS_ACCESS_KEY_ID", keyID)
+	t.Setenv("AWS_SECRET_ACCESS_KEY", secretKey)
+	t.Setenv("AWS_SESSION_TOKEN", "")
 }

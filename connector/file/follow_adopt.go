@@ -92,14 +92,19 @@ func (w *diskWatch) isCopyInProgress(e entry, print fingerprint, followed []*tai
 		if !isRotationOf(e.path, t.path) {
 			return false
 		}
-		if original, _ := w.open(t.seen); original != nil {
-			defer closeAfterReading(original)
-			// If it has just been truncated, the next poll will tell whether this is its copy.
-			if print.fits(original) {
-				t.copyID = fileID(e)
-				return true
-			}
-			return !t.print.fits(original)
+		original, _ := w.open(t.seen)
+		if original == nil {
+			return false
+		}
+		defer closeAfterReading(original)
+		switch {
+		case print.fits(original):
+			t.copyID = fileID(e)
+			return true
+		case !t.print.fits(original): // It has just been truncated, so the next poll will tell whether this is its copy.
+			return true
+		case t.copyID == fileID(e): // It only started alike.
+			t.copyID = 0
 		}
 		return false
 	}) || slices.ContainsFunc(followed, func(t *tail) bool { return t.copyID == fileID(e) })

@@ -210,7 +210,10 @@ func (w *diskWatch) relocate(t *tail, entries []entry, listing map[uint64]entry)
 	for _, isLikely := range []func(entry) bool{
 		func(e entry) bool { return fileID(e) == id },
 		func(e entry) bool { return e.path == path },
-		func(e entry) bool { return isRotationOf(e.path, path) || isRotationOf(e.path, t.folderPath) },
+		func(e entry) bool {
+			isRecent := e.info.ModTime().Unix() >= t.changedAt || fileID(e) == t.copyID
+			return isRecent && (isRotationOf(e.path, path) || isRotationOf(e.path, t.folderPath))
+		},
 	} {
 		isFound = isFound || slices.ContainsFunc(candidates, func(e entry) bool {
 			return isLikely(e) && !w.claimed[fileID(e)] && (t.isAsSeen(e) || w.tryFile(t, e))

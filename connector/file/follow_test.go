@@ -1,9 +1,12 @@
 package file_test
 
 import (
+	"context"
 	"fmt"
 	"os"
+	"sync"
 	"testing"
+	"time"
 )
 
 // follow keeps the stream s, which has the column n, in the view seen.
@@ -217,4 +220,43 @@ func TestCompressedFileThatIsCutShort(t *testing.T) {
 			s.Refuse(tally+"'cut"+extension+"'", "is cut short or damaged")
 		}
 	}
+}
+
+// Files with one header look like copies of each other for as long as one has no rows.
+func TestFollowTellsASiblingFromACopy(t *testing.T) {
+	s := newSite(t)
+	s.add("a.csv", "n\n1\n")
+	s.follow("*.csv", "")
+	s.awaitUpTo(1)
+	s.add("a-2.csv", "n\n")
+	s.add("b.csv", "n\n2\n")
+	s.awaitUpTo(2)
+	s.add("a-2.csv", "3\n")
+	var writing sync.WaitGroup
+	ctx, stop := context.WithCancel(t.Context())
+	defer writing.Wait()
+	defer stop()
+	writing.Go(func() {
+		for pace := time.Tick(50 * time.Millisecond); ctx.Err() == nil; <-pace {
+			if err := appendTo(s.at("a-2.csv"), "\n"); err != nil {
+				t.Error(err)
+			}
+		}
+	})
+	s.awaitUpTo(3)
+}
+
+func TestFollowDoesNotTakeAnOlderFileForACopy(t *testing.T) {
+	s := newSite(t)
+	s.add("a.csv.1", "n\n100\n")
+	must(t, os.Chtimes(s.at("a.csv.1"), time.Time{}, time.Now().Add(-time.Hour)))
+	s.add("a.csv", "n\n")
+	s.add("b.csv", "n\n1\n")
+	s.follow("*.csv", "")
+	s.awaitUpTo(1)
+	must(t, os.Remove(s.at("a.csv")))
+	s.add("c.csv", "n\n2\n")
+	s.awaitUpTo(2)
+	s.add("c.csv", "3\n")
+	s.awaitUpTo(3)
 }

@@ -83,7 +83,7 @@ func (s *pipeSource) infer(ctx context.Context) ([]vector.Field, error) {
 func (s *pipeSource) Columns() []vector.Field { return s.columns }
 
 // EstimateRows guesses high, so that a join does not hold the pipe's rows in memory.
-func (s *pipeSource) EstimateRows() int64 { return 1 << 24 }
+func (s *pipeSource) EstimateRows() int64 { return connector.UnknownRows }
 
 func (s *pipeSource) take(scan connector.Scan, cancelled func() <-chan struct{}) (*pipeReader, error) {
 	if len(scan.Offsets) > 0 { // What it now holds does not go on from what it held then.

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/connector/format"
@@ -25,6 +26,9 @@ import (
 
 // sampledFiles is how many of the first files are looked at to infer columns and to estimate rows.
 const sampledFiles = 8
+
+// estimatePatience bounds the wait for a slow store during planning, which cannot be cancelled.
+const estimatePatience = 3 * time.Second
 
 type source struct {
 	store        store
@@ -206,7 +210,13 @@ func (s *source) Columns() []vector.Field { return s.columns }
 
 // EstimateRows gives 0 for files that cannot be read, and leaves the error to Open.
 func (s *source) EstimateRows() (rows int64) {
-	ctx := context.Background()
+	ctx, cancel := context.WithTimeout(context.Background(), estimatePatience)
+	defer cancel()
+	defer func() {
+		if ctx.Err() != nil && rows == 0 {
+			rows = connector.UnknownRows
+		}
+	}()
 	entries, err := s.list(ctx)
 	if err != nil || len(entries) == 0 {
 		return 0

@@ -33,6 +33,8 @@ type tail struct {
 	path  string
 	id    uint64
 	print fingerprint // Its length is how much may be read.
+	// changedAt is the second of the file's last change, which no copy of it can be older than.
+	changedAt int64
 	// historyEnd is the size up to which records are passed over.
 	historyEnd int64
 	isDrained  bool     // No whole record is left within the fingerprint.
@@ -50,7 +52,7 @@ func (t *tail) offset() []byte {
 	w.Text(t.path)
 	w.Uint(t.id)
 	w.Uint(t.print.hash)
-	for _, n := range []int64{t.print.length, t.text.at.Offset, t.text.at.Lines, t.historyEnd} {
+	for _, n := range []int64{t.print.length, t.text.at.Offset, t.text.at.Lines, t.historyEnd, t.changedAt} {
 		w.Int(n)
 	}
 	w.Bool(t.isDrained)
@@ -61,7 +63,8 @@ func (t *tail) restore(offset []byte) (err error) {
 	defer sqlerr.Recover(&err)
 	r := packed.Reader(offset)
 	t.folderPath, t.path, t.id, t.print.hash = r.Text(), r.Text(), r.Uint(), r.Uint()
-	t.print.length, t.text.at.Offset, t.text.at.Lines, t.historyEnd, t.isDrained = r.Int(), r.Int(), r.Int(), r.Int(), r.Bool()
+	t.print.length, t.text.at.Offset, t.text.at.Lines, t.historyEnd = r.Int(), r.Int(), r.Int(), r.Int()
+	t.changedAt, t.isDrained = r.Int(), r.Bool()
 	return nil
 }
 
@@ -150,6 +153,7 @@ func (t *tail) moveTo(e entry, f *os.File, print fingerprint) {
 	}
 	t.isDrained = t.isDrained && print.length <= t.print.length
 	t.text.at.Offset = min(t.text.at.Offset, print.length) // A copy may lack the last of what was read.
+	t.changedAt = e.info.ModTime().Unix()
 	t.seen, t.misses, t.path, t.id, t.print, t.isLocated, t.announced = e, 0, e.path, fileID(e), print, true, nil
 	t.wake()
 }

@@ -210,7 +210,16 @@ func (b *binder) viewRows(view *catalog.Relation, at ast.Node) *relation {
 func (b *binder) fileRelation(ref *ast.File) *relation {
 	b.need(0, ref)
 	options := map[string]string{"path": ref.Path}
-	files, err := registry.NewSource(context.Background(), connector.Definition{Options: connector.NewOptions(options), IsNew: true, Files: b.Files})
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	go func(cancelled <-chan struct{}) { // A store or a pipe may keep it waiting.
+		select {
+		case <-cancelled:
+			cancel()
+		case <-ctx.Done():
+		}
+	}(b.Context.Done)
+	files, err := registry.NewSource(ctx, connector.Definition{Options: connector.NewOptions(options), IsNew: true, Files: b.Files})
 	check(ref, err)
 	_, follows := files.(connector.Follower)
 	return b.scan(&catalog.Relation{
