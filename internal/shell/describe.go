@@ -133,7 +133,8 @@ func (s *Shell) describeRelation(ctx context.Context, c call, relation []string)
 	hints := output.Hints{Title: fmt.Sprintf(`%s%s "%s.%s"`, strings.ToUpper(kind[:1]), kind[1:], schema, name), Footer: []string{}}
 	for _, section := range sections {
 		rows, err := s.ask(ctx, section.query)
-		if err != nil && !sqlerr.Is(err, sqlerr.InsufficientPrivilege) {
+		// A system relation has no definition, and another user's may be private.
+		if err != nil && !sqlerr.Is(err, sqlerr.WrongObjectType) && !sqlerr.Is(err, sqlerr.InsufficientPrivilege) {
 			return err
 		}
 		if len(rows) > 0 {

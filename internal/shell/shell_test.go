@@ -120,6 +120,8 @@ Indexes:
 		`\d scores`:                            "WATERMARK FOR ts AS MANUAL\n",
 		`\d "Totals"`:                          "Query:\n    SELECT count(*) FROM teams;\n",
 		`\d other.things`:                      ` evil\x1B | integer |`,
+		`\d flowsql.queries`:                   " late_rows ",
+		`\d pg_class`:                          " relname ",
 		`\d Totals`:                            "no relation matches Totals",
 		`\d ';DROP`:                            "no relation matches ';DROP",
 		"\\x\nSELECT 1 AS a, 2 AS b":           "Expanded display is on.\n-[ RECORD 1 ]\na | 1\nb | 2\n\n",
