@@ -55,7 +55,7 @@ func startPostgres(settings ...string) (*server, error) {
 }
 
 func startFlowSQL(part string, args ...string) (*server, error) {
-	process := exec.Command(*binary, append([]string{"serve", "--listen", "127.0.0.1:0"}, args...)...)
+	process := exec.Command(*binary, append([]string{"serve", "--listen", "127.0.0.1:0", "--http", "off"}, args...)...)
 	if *profiles != "" {
 		process.Args = append(process.Args, "--cpuprofile", filepath.Join(*profiles, part+".prof"))
 	}

@@ -8,7 +8,7 @@ import (
 
 func TestPasswords(t *testing.T) {
 	dir := t.TempDir()
-	server := program(t, dir, "serve", "--listen", "127.0.0.1:0")
+	server := program(t, dir, "serve", "--listen", "127.0.0.1:0", "--http", "off")
 	server.Env = append(server.Env, "FLOWSQL_PASSWORD=s3same")
 	log, err := server.StderrPipe()
 	must(t, err)
@@ -37,7 +37,7 @@ func TestPasswords(t *testing.T) {
 func TestServeRefusesABadCertificate(t *testing.T) {
 	dir := dirWith(t, "bad.pem", "nonsense")
 	for _, flags := range [][]string{{"--tls-cert", "bad.pem"}, {"--tls-cert", "bad.pem", "--tls-key", "bad.pem"}} {
-		got := run(t, dir, "", append([]string{"serve", "--listen", "127.0.0.1:0"}, flags...)...)
+		got := run(t, dir, "", append([]string{"serve", "--listen", "127.0.0.1:0", "--http", "off"}, flags...)...)
 		if got.code == 0 || !strings.Contains(got.stderr, "tls-key") {
 			t.Errorf("%v: got %+v", flags, got)
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/flowsql/flowsql/connector/file"
 	"github.com/flowsql/flowsql/internal/client"
 	"github.com/flowsql/flowsql/pgwire"
+	"github.com/flowsql/flowsql/web"
 )
 
 // spareProcessors is about how many heavy queries can run before a light one has to wait for Go to preempt them.
@@ -22,6 +23,7 @@ const spareProcessors = 6
 
 type serveCommand struct {
 	address           string
+	page              pageFlag
 	filesDir          string
 	certFile, keyFile string
 	steps             []step
@@ -32,16 +34,19 @@ func newServeCommand() *cobra.Command {
 	s := &serveCommand{}
 	cmd := &cobra.Command{
 		Use:   "serve",
-		Short: "Serve PostgreSQL's protocol",
-		Long: `Serve PostgreSQL's protocol until a signal to stop. The database is named flowsql, and
-is held in memory unless --data names a directory.
+		Short: "Serve PostgreSQL's protocol, and the monitoring page",
+		Long: `Serve PostgreSQL's protocol and the monitoring page until a signal to stop. The database
+is named flowsql, and is held in memory unless --data names a directory.
 
 FLOWSQL_PASSWORD sets the password of the admin, flowsql, and makes every client log in with
 a password. Without it any name gets in, so the server listens only on loopback.`,
 		Example: `  flowsql serve --files data -f init.sql
   psql -h 127.0.0.1 -p 5433 flowsql`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return s.run(cmd.Context()) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			s.page.isGiven = cmd.Flags().Changed("http")
+			return s.run(cmd.Context())
+		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&s.address, "listen", "127.0.0.1:5433", "listen on `HOST:PORT`; port 0 picks a free one")
@@ -50,13 +55,7 @@ a password. Without it any name gets in, so the server listens only on loopback.
 	flags.StringVar(&s.keyFile, "tls-key", "", "the PEM `FILE` with the certificate's private key")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	addFileFlag(cmd, &s.steps, "run the SQL in `FILE` before serving; may be repeated")
-	flags.Func("http", "", func(address string) error {
-		if address != "off" {
-			return errors.New("the monitoring page is not supported; only off is accepted")
-		}
-		return nil
-	})
-	flags.Lookup("http").Hidden = true
+	flags.StringVar(&s.page.address, "http", defaultPageAddress, "serve the monitoring page, /metrics and /healthz on `HOST:PORT`, or off")
 	addEngineFlags(cmd, &s.engine)
 	addDataFlags(cmd, &s.engine)
 	return cmd
@@ -68,7 +67,11 @@ func (s *serveCommand) run(ctx context.Context) (err error) {
 	s.engine.Password = os.Getenv("FLOWSQL_PASSWORD")
 	address, err := listenAddress(s.address, s.engine.Password != "")
 	if err != nil {
-		return err
+		return fmt.Errorf("--listen: %w", err)
+	}
+	pageAddress, err := s.page.resolve(s.engine.Password != "")
+	if err != nil {
+		return fmt.Errorf("--http: %w", err)
 	}
 	encryption, err := s.tlsConfig()
 	if err != nil {
@@ -85,11 +88,7 @@ func (s *serveCommand) run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() {
-		if closeErr := engine.Close(); err == nil {
-			err = closeErr
-		}
-	}()
+	defer closeInto(&err, engine.Close)
 	// Go notices a message only when a processor is free, so heavy queries must not hold them all. The engine has chosen its threads.
 	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + spareProcessors)
 	err = runSteps(ctx, s.steps, "table", func(options client.Options) (client.Conn, error) {
@@ -103,10 +102,18 @@ func (s *serveCommand) run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(os.Stderr, "listening on postgres://%s/flowsql\n", listener.Addr())
-	if !address.IP.IsLoopback() && encryption == nil {
-		fmt.Fprintln(os.Stderr, "warning: without --tls-cert and --tls-key, queries and rows cross the network unencrypted")
+	pageListener, news, err := s.page.listen(pageAddress, encryption != nil)
+	if err != nil {
+		return errors.Join(err, listener.Close())
 	}
+	if pageListener != nil {
+		defer closeInto(&err, serveMeanwhile(web.NewServer(engine, web.Options{Files: files, TLS: encryption}), pageListener))
+	}
+	if !address.IP.IsLoopback() && encryption == nil {
+		news += "warning: without --tls-cert and --tls-key, queries and rows cross the network unencrypted\n"
+	}
+	// It is one write, since a script may close the pipe after the first line.
+	fmt.Fprintf(os.Stderr, "listening on postgres://%s/flowsql\n%s", listener.Addr(), news)
 	return serveUntilDone(ctx, pgwire.NewServer(engine, pgwire.Options{Files: files, TLS: encryption}), listener)
 }
 
@@ -138,10 +145,10 @@ func (s *serveCommand) tlsConfig() (*tls.Config, error) {
 func listenAddress(text string, hasPassword bool) (*net.TCPAddr, error) {
 	address, err := net.ResolveTCPAddr("tcp", text)
 	if err != nil {
-		return nil, fmt.Errorf("--listen: %w", err)
+		return nil, err
 	}
 	if !address.IP.IsLoopback() && !hasPassword {
-		return nil, fmt.Errorf("--listen %s is open to other machines, and the server has no password; set FLOWSQL_PASSWORD, or use 127.0.0.1:%d",
+		return nil, fmt.Errorf("%s is open to other machines, and the server has no password; set FLOWSQL_PASSWORD, or use 127.0.0.1:%d",
 			text, address.Port)
 	}
 	return address, nil
