@@ -43,7 +43,7 @@ func (q *query) stats() queryStats {
 		stats.trouble, stats.isStuck, stats.waiting = cmp.Or(trouble, stats.trouble), trouble != nil && q.view.sink.isStuck.Load(), q.view.sink.waiting()
 		stats.isPaused = !stats.isDone && !q.view.sink.hasRoom() && q.root.Contains(q.view.isPulled)
 	}
-	if q.view == nil {
+	if q.subscription != nil && q.view == nil {
 		for _, batch := range q.rows {
 			stats.unread += int64(batch.Rows)
 		}
@@ -176,7 +176,7 @@ func (e *Engine) listRejectedRows(reader observer, add func(...any)) {
 
 func (e *Engine) listRelations(reader observer, add func(...any)) {
 	for _, r := range e.committed().Relations() {
-		if r.Kind == catalog.Index || r.Kind == catalog.Sequence || r.IsTemporary() || r.Held(reader.Role) == 0 && !r.Access.IsOwnedBy(reader.Role) {
+		if r.Kind == catalog.Index || r.Kind == catalog.Sequence || r.Kind == catalog.Function || r.IsTemporary() || r.Held(reader.Role) == 0 && !r.Access.IsOwnedBy(reader.Role) {
 			continue
 		}
 		types := make([]string, len(r.Columns))
