@@ -22,7 +22,7 @@ export async function* runSQL(text, signal) {
   const response = await request('api/sql', {method: 'POST', body: text, signal});
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   for (let rest = ''; ;) {
-    const {value, done} = await reader.read();
+    const {value, done} = await reader.read().catch(() => ({done: true}));
     if (done) return;
     const lines = (rest + value).split('\n');
     rest = lines.pop();

@@ -59,7 +59,7 @@ async function follow(text, signal) {
     }
     lastTag = tag ?? lastTag;
   }
-  throw new Error('the server closed the connection');
+  throw new Error('the connection to the server was lost');
 }
 
 async function run() {

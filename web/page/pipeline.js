@@ -1,7 +1,7 @@
 // Draws a query's operators as a graph, with an outline round those that are fused.
 
 import {fill, fillIfChanged, html, svg} from './dom.js';
-import {bytes, count, lag, roughly} from './format.js';
+import {bytes, count, counted, lag, roughly} from './format.js';
 import {fusedRuns, placesOf} from './layout.js';
 import {rate} from './rates.js';
 
@@ -14,7 +14,7 @@ function box({name, steps, state}, {row, lane}) {
 
 function graph(operators) {
   const {places, lanes} = placesOf(operators);
-  return html('div', {class: 'graph', style: {gridTemplateColumns: `repeat(${lanes}, minmax(230px, 1fr))`}},
+  return html('div', {class: 'graph', style: {gridTemplateColumns: `repeat(${lanes}, minmax(230px, 440px))`}},
     fusedRuns(operators, places).map(({lane, first, last}) =>
       html('div', {class: 'stage', title: 'These take each batch in one pass', style: {gridArea: `${first} / ${lane} / ${last + 1}`}}, html('span', {}, 'fused'))),
     svg('svg', {class: 'edges'}),
@@ -40,7 +40,7 @@ export function drawPipeline(container, queryId, {operators, now}) {
     const element = elements[i], perSecond = rate(`${queryId} ${operator.id}`, operator.rows_out, now);
     const kept = operator.state && `${bytes(operator.state_bytes)}: ${operator.state}`;
     element.title = `${count(operator.rows_in)} rows in, ${count(operator.rows_out)} out. Watermark lag: ${lag(operator.lag)}`;
-    fill(element.querySelector('.rate'), perSecond ? `${roughly(perSecond)} rows/s` : `${roughly(operator.rows_out)} rows`).classList.toggle('flowing', perSecond > 0);
+    fill(element.querySelector('.rate'), perSecond ? `${roughly(perSecond)} rows/s` : counted(operator.rows_out, 'row')).classList.toggle('flowing', perSecond > 0);
     fill(element.querySelector('.kept'), kept);
     drawn.set(operator.id, {element, isFlowing: perSecond > 0});
   });

@@ -5,6 +5,7 @@ import {fill, html, svg} from './dom.js';
 import {clock, counted, date} from './format.js';
 import {hasEnd, windowName} from './why.js';
 
+const mostBands = 24;
 const timings = {early: 'early', on_time: 'on-time', late: 'late'};
 
 const legend = [
@@ -12,11 +13,20 @@ const legend = [
   ...Object.entries(timings).map(([timing, name]) => [`pane ${timing}`, `${name} pane`]),
 ];
 
+// A query starts by reading its stream's history in a moment. Once newer rows have come, a long history is left out, as it would flatten them.
+function withoutHistory(details, span) {
+  const {arrivals, panes, watermarks} = details, end = arrivals[0]?.at + 300, isAfter = ({at}) => at > end;
+  const history = arrivals.filter(row => !isAfter(row));
+  if (history.length === arrivals.length || arrivals[history.length].time - history[0].time < span / 2) return details;
+  const from = Math.max(0, watermarks.findLastIndex(move => !isAfter(move)));
+  return {...details, arrivals: arrivals.filter(isAfter), panes: panes.filter(isAfter), watermarks: watermarks.slice(from)};
+}
+
 // A quiet query is shown from far enough back to have its last rows in view.
 function processingTimes({arrivals, watermarks, panes, now}, span) {
   const end = watermarks.at(-1)?.at ?? now, events = [...arrivals, ...panes].map(event => event.at);
   const [first, last] = extent(events.length ? events : [end], 0, 0);
-  const start = Math.max(first, (last < end - span / 2 ? last - span / 2 : end - span)), least = 5000;
+  const start = Math.max(first, last < end - span / 2 ? last - span / 2 : end - span), least = 5000;
   const length = Math.max(end - start, least);
   return [start - length * 0.015, start + length * 1.03];
 }
@@ -47,13 +57,19 @@ function paneMark(pane, x, y, height) {
     svg('path', {d: `M${at} ${top}V${bottom}`}), hasEnd(pane) && svg('circle', {cx: at, cy: top, r: pane.timing === 'on_time' ? 4.5 : 2.75}));
 }
 
-export function drawTimeline(container, details, span) {
+function whyBlank({partitions, watermarks}) {
+  if (partitions.length === 0) return 'No input has an event time.';
+  return watermarks.length ? 'No row has come yet.' : 'Its rows come through a view, so only an admin may see their times.';
+}
+
+export function drawTimeline(container, all, span) {
+  const details = withoutHistory(all, span);
   const xDomain = processingTimes(details, span), inView = ({at}) => at >= xDomain[0];
   const arrivals = details.arrivals.filter(inView), panes = details.panes.filter(inView);
   const watermarks = details.watermarks.slice(Math.max(0, details.watermarks.findIndex(inView) - 1)).filter(({time}) => time !== '-infinity');
   const yDomain = eventTimes(arrivals, watermarks, panes, details.open);
   if (!yDomain) {
-    fill(container, html('p', {class: 'blank muted'}, details.partitions.length ? 'No row has come yet.' : 'No input has an event time.'));
+    fill(container, html('p', {class: 'blank muted'}, whyBlank(details)));
     return;
   }
   const fired = [...new Map(panes.map(pane => [pane.window_end, pane])).values()];
@@ -65,7 +81,7 @@ export function drawTimeline(container, details, span) {
     const inside = (time, inset) => time === 'infinity' ? inset : Math.min(Math.max(y(time), inset), area.height - inset);
     const stairs = watermarks.map(({at, time}, i) => `${i ? 'H' : 'M'}${Math.max(x(at), -2)}${i ? 'V' : ' '}${inside(time, -2)}`).join('');
     return [
-      bands(fired, 'window', y, area), bands(details.open, 'window open', y, area),
+      fired.length <= mostBands && bands(fired, 'window', y, area), bands(details.open, 'window open', y, area),
       stairs && svg('path', {class: 'passed', d: `${stairs}V${area.height}H${Math.max(x(watermarks[0].at), -2)}z`}),
       dotsOf(arrivals.filter(row => row.timing === 'on_time').map(row => [x(row.at), inside(row.time, 3)]), 'row'),
       svg('path', {class: 'line watermark', d: stairs}),

@@ -1,7 +1,7 @@
 // Says in words what the next window waits for, and what the last one did.
 
 import {html} from './dom.js';
-import {duration, moment} from './format.js';
+import {clock, date, duration, moment} from './format.js';
 
 // After so long without a move, a watermark has stalled.
 const stall = 5000;
@@ -13,7 +13,7 @@ export const hasEnd = window => Number.isFinite(window.window_end);
 export function windowName(window) {
   if (!hasEnd(window)) return 'the global window';
   const {window_start: start, window_end: end} = window;
-  return start == null ? `the window that ends at ${moment(end)}` : `the window ${moment(start)}–${moment(end)}`;
+  return start == null ? `the window that ends at ${moment(end)}` : `the window ${moment(start)}–${date(start) === date(end) ? clock(end) : moment(end)}`;
 }
 
 export const partitionName = ({relation, partition}) => partition && partition !== relation ? `${relation} · ${partition}` : relation;
