@@ -209,6 +209,9 @@ func (c *cluster) passTime() {
 }
 
 func (c *cluster) Step(context.Context) (rows []*vector.Batch, state exec.State, err error) {
+	if err := c.maybeRescale(); err != nil {
+		return nil, exec.Done, err
+	}
 	c.passTime()
 	c.timer, c.isWorking, c.result = window.MaxTime, false, nil
 	isDone := true
@@ -233,12 +236,11 @@ func (c *cluster) Step(context.Context) (rows []*vector.Batch, state exec.State,
 	case c.isWorking || len(c.fed) > 0:
 		return c.result, exec.Working, nil
 	}
-	err = c.maybeRescale()
-	return c.result, exec.Idle, err
+	return c.result, exec.Idle, nil
 }
 
 func (c *cluster) maybeRescale() error {
-	if c.most == 1 || !c.query.IsContinuous || c.random.IntN(2) == 0 {
+	if c.most == 1 || !c.query.IsContinuous || !c.hasStarted || c.isWorking || c.random.IntN(2) == 0 {
 		return nil
 	}
 	for _, s := range c.stages {

@@ -3,6 +3,7 @@
 package runner
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"github.com/flowsql/flowsql/planner/distribute"
 	"github.com/flowsql/flowsql/planner/plan"
 	"github.com/flowsql/flowsql/runner/worker"
+	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/function/library"
 )
 
@@ -80,7 +82,7 @@ func Prepare(job flowsql.Job, like worker.Fragment) (_ *Query, err error) {
 	like.Version, like.Zone, like.Now = worker.Version, job.Context.Zone.String(), job.Context.Now
 	like.SkipsHistory = job.SkipsHistory
 	query := &Query{Name: "query", IsContinuous: job.Plan.Op.(*plan.Write).Continuous}
-	options := distribute.Options{IsOrdered: job.Sink == nil && !like.Discards}
+	options := distribute.Options{IsOrdered: job.Sink == nil && !like.Discards, FewRows: 3 * cmp.Or(like.BatchSize, vector.DefaultBatchSize)}
 	options.Divide = func(read *plan.Read) plan.Division {
 		division, problem := divide(read, job)
 		err = errors.Join(err, problem)

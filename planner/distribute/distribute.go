@@ -20,6 +20,8 @@ type Options struct {
 	IsOrdered bool
 	// HasOneWriter has one worker give the result, in any order.
 	HasOneWriter bool
+	// FewRows is the size of a relation that every worker of a batch query may as well read whole.
+	FewRows int
 	// Divide says how workers share a relation.
 	Divide func(*plan.Read) plan.Division
 }

@@ -10,12 +10,8 @@ import (
 	"github.com/flowsql/flowsql/window"
 )
 
-const (
-	// fewRows is what every worker of a batch query may as well read for itself.
-	fewRows = 20_000
-	// broadcastRows is the most that is sent to every worker, to spare the other side of a join its shuffle.
-	broadcastRows = 1_000_000
-)
+// broadcastRows is the most that is sent to every worker, to spare the other side of a join its shuffle.
+const broadcastRows = 1_000_000
 
 // whyWhole names what in a continuous query would give other results if rows could overtake each other between workers.
 func (c *cutter) whyWhole(root *plan.Node) (why string) {
@@ -65,7 +61,7 @@ func (c *cutter) isRepeatable(node *plan.Node) bool {
 	}
 	return !node.Contains(func(below *plan.Node) bool {
 		_, isRead := below.Op.(*plan.Read)
-		return isRead && below.Rows > fewRows || isVolatile(below)
+		return isRead && below.Rows > float64(c.FewRows) || isVolatile(below)
 	})
 }
 

@@ -99,8 +99,7 @@ func (e *engine) Settings(ctx context.Context, job *runner.Job) (map[string]stri
 	}
 	settings := map[string]string{
 		"execution.target": "remote", "execution.attached": "false", "rest.address": e.host, "pipeline.jars": location(e.Jar),
-		"restart-strategy.type": "none", "execution.checkpointing.interval": "0",
-		"collect-sink.batch-size.max": "8 mb",
+		"restart-strategy.type": "none", "collect-sink.batch-size.max": "8 mb",
 	}
 	if e.Master == "" {
 		for _, key := range []string{"jobmanager.bind-host", "jobmanager.rpc.address", "taskmanager.bind-host", "taskmanager.host", "rest.bind-address"} {

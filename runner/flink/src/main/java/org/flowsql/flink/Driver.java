@@ -68,6 +68,9 @@ public final class Driver {
             Job job = JSON.readValue(request.payload(), Job.class);
             Configuration config = GlobalConfiguration.loadConfiguration(settingsDir);
             job.settings().forEach(config::setString);
+            if (!job.checkpoints()) {
+                config.removeKey("execution.checkpointing.interval");
+            }
             if (isLocal) {
                 config.setString("rest.port", String.valueOf(startLocal(config, job.parallelism())));
             }
