@@ -24,7 +24,9 @@ export function errorBox(error, text) {
 // A notice replaces the last of its kind, since a query may tell of late rows every second.
 export function addNotice(list, notice) {
   const kind = notice.code + notice.message.replace(/^[\d,]+ .*/, ''), former = [...list.children].find(box => box.dataset.kind === kind);
-  const box = html('details', {class: 'message notice', 'data-kind': kind, open: former?.open}, html('summary', {}, notice.message), particulars(notice));
+  const times = Number(former?.dataset.times ?? 0) + 1;
+  const box = html('details', {class: 'message notice', 'data-kind': kind, 'data-times': times, open: former?.open},
+    html('summary', {}, notice.message, times > 1 && html('span', {class: 'muted'}, ` (the latest of ${times} such notices)`)), particulars(notice));
   if (former) former.replaceWith(box);
   else list.append(box);
 }

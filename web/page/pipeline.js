@@ -14,7 +14,7 @@ function box({name, steps, state}, {row, lane}) {
 
 function graph(operators) {
   const {places, lanes} = placesOf(operators);
-  return html('div', {class: 'graph', style: {gridTemplateColumns: `repeat(${lanes}, minmax(230px, 440px))`}},
+  return html('div', {class: 'graph', style: {gridTemplateColumns: `repeat(${lanes}, minmax(150px, 440px))`}},
     fusedRuns(operators, places).map(({lane, first, last}) =>
       html('div', {class: 'stage', title: 'These take each batch in one pass', style: {gridArea: `${first} / ${lane} / ${last + 1}`}}, html('span', {}, 'fused'))),
     svg('svg', {class: 'edges'}),

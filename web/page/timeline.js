@@ -17,7 +17,7 @@ const legend = [
 function withoutHistory(details, span) {
   const {arrivals, panes, watermarks} = details, end = arrivals[0]?.at + 300, isAfter = ({at}) => at > end;
   const history = arrivals.filter(row => !isAfter(row));
-  if (history.length === arrivals.length || arrivals[history.length].time - history[0].time < span / 2) return details;
+  if (history.length < 16 || history.length === arrivals.length || arrivals[history.length].time - history[0].time < span / 2) return details;
   const from = Math.max(0, watermarks.findLastIndex(move => !isAfter(move)));
   return {...details, arrivals: arrivals.filter(isAfter), panes: panes.filter(isAfter), watermarks: watermarks.slice(from)};
 }
