@@ -14,7 +14,7 @@ var kills = flag.Int("kills", 4, "how often to kill the server")
 
 // The server reads back what its own sink publishes, so a kill finds messages on their way in both directions.
 func TestPublishingAndReadingAcrossKills(t *testing.T) {
-	const perRound = 200
+	const perRound = 20 // The fake delivers only about 100 messages a second.
 	f, random := start(t), rand.New(rand.NewPCG(1, 2))
 	server := servertest.StartProcess(t, "--checkpoint-interval", "20ms")
 	server.Exec("CREATE STREAM s (n int); CREATE SINK out" + f.sink() + "AS TABLE s; CREATE STREAM back (n int)" + f.source("id_attribute = 'flowsql_id'"))
