@@ -15,6 +15,23 @@ func (c *Catalog) Lean(relation, on OID) {
 	c.Txn.Put(leanKey(oidKey(on), relation), true)
 }
 
+// LeanOnUses is Lean, for all that a query names. The plain views and the functions behind those must not change either,
+// as their bodies become part of its plan.
+func (c *Catalog) LeanOnUses(q *Query) {
+	for _, use := range q.Uses {
+		c.Lean(q.View, use.Relation)
+	}
+	seen := map[OID]bool{}
+	for queries := []*Query{q}; len(queries) > 0; queries = queries[1:] {
+		for _, use := range queries[0].Uses {
+			if r := c.ByOID(use.Relation); r.Query != nil && r.Storage == 0 && !seen[r.OID] {
+				c.Require(r.OID)
+				seen[r.OID], queries = true, append(queries, r.Query)
+			}
+		}
+	}
+}
+
 // LeanOnSchema is Lean, for the schema that a relation has just entered.
 func (c *Catalog) LeanOnSchema(relation *Relation) {
 	c.Txn.Put(leanKey(schemaKey(relation.Schema), relation.OID), true)

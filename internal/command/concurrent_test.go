@@ -12,6 +12,7 @@ func overlap(t *testing.T, first, second string) error {
 	a, b := connect(t, engine), connect(t, engine)
 	a.run("CREATE SCHEMA s; CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t VALUES (1, 1); CREATE SEQUENCE q")
 	a.run("CREATE FUNCTION f(n int) RETURNS int RETURN n; CREATE FUNCTION g(n int) RETURNS int RETURN f(n)")
+	a.run("CREATE VIEW inside AS SELECT 1 AS n; CREATE VIEW outside AS TABLE inside")
 	a.run("BEGIN; " + first)
 	b.run("BEGIN; " + second)
 	a.run("COMMIT")
@@ -33,6 +34,7 @@ func TestChangesThatCannotBothHoldConflict(t *testing.T) {
 		{"UPDATE t SET n = 2", "DELETE FROM t"},
 		{"CREATE VIEW v AS SELECT g(1)", "DROP FUNCTION g"},
 		{"CREATE MATERIALIZED VIEW v AS SELECT g(n) FROM t", "CREATE OR REPLACE FUNCTION f(n int) RETURNS int RETURN -n"},
+		{"CREATE MATERIALIZED VIEW v AS TABLE outside", "CREATE OR REPLACE VIEW inside AS SELECT 2 AS n"},
 		{"CREATE FUNCTION h() RETURNS int RETURN (SELECT n FROM t)", "DROP TABLE t"},
 		{"CREATE FUNCTION s.h() RETURNS int RETURN 1", "DROP SCHEMA s"},
 		{"CREATE FUNCTION h() RETURNS int RETURN 1", "CREATE FUNCTION h() RETURNS int RETURN 2"},

@@ -35,12 +35,13 @@ func (s *Session) createFunction(c *ast.CreateFunction) error {
 		return &moved
 	}
 	for _, use := range uses {
-		if s.Catalog.Lean(f.OID, use.Relation); s.Catalog.ByOID(use.Relation).IsTemporary() {
+		if s.Catalog.ByOID(use.Relation).IsTemporary() {
 			return sqlerr.Unsupported("a function that reads a temporary relation")
 		}
 	}
 	f = f.Clone()
 	f.Query = &catalog.Query{Syntax: body, View: f.OID, Uses: uses}
+	s.Catalog.LeanOnUses(f.Query)
 	if s.Catalog.Put(f); former == nil || computesAlike(f, former) {
 		return nil
 	}

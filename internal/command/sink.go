@@ -54,9 +54,7 @@ func (s *Session) createSink(c *ast.CreateSink) error {
 	if s.OnSinkPlanned != nil {
 		s.OnSinkPlanned(root)
 	}
-	for _, use := range query.Uses {
-		s.Catalog.Lean(sink.OID, use.Relation)
-	}
+	s.Catalog.LeanOnUses(sink.Query)
 	if sink.Storage != 0 {
 		s.Catalog.Txn.Drop(sink.Storage)
 	}

@@ -52,9 +52,7 @@ func (s *Session) createView(c *ast.CreateView) error {
 	if err != nil {
 		return err
 	}
-	for _, use := range query.Uses {
-		s.Catalog.Lean(view.OID, use.Relation)
-	}
+	s.Catalog.LeanOnUses(view.Query)
 	if err := s.putRestarted(view); err != nil || former == nil {
 		return err
 	}

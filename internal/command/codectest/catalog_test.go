@@ -77,6 +77,13 @@ func withoutRebuilt(t *testing.T, r *catalog.Relation) []any {
 	for i := range r.Checks {
 		reparse(&r.Checks[i].Condition)
 	}
+	if r.Routine != nil {
+		r.Routine = new(*r.Routine)
+		r.Routine.Params = slices.Clone(r.Routine.Params)
+		for i := range r.Routine.Params {
+			reparse(&r.Routine.Params[i].Default)
+		}
+	}
 	parts := []any{r, r.Source != nil, r.Mirror != nil, r.Sink != nil}
 	if r.Source, r.Mirror, r.Sink = nil, nil, nil; r.Query != nil {
 		parts = append(parts, r.Query.Syntax.Text, len(r.Query.Uses), tablesAt(r.Query))

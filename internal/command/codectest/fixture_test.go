@@ -53,7 +53,10 @@ const definitions = `
 		FROM TUMBLE(s, ts, INTERVAL '1 hour') GROUP BY 1, 2, 3 EMIT AFTER WATERMARK;
 	CREATE MATERIALIZED VIEW monthly AS SELECT window_start, count(*)
 		FROM TUMBLE(s, ts, INTERVAL '1 month', INTERVAL '1 day') GROUP BY 1 EMIT AFTER WATERMARK;
-	CREATE SINK out WITH (path = 'out', format = json, on_error = skip) AS SELECT k, count(*) FROM s GROUP BY k`
+	CREATE SINK out WITH (path = 'out', format = json, on_error = skip) AS SELECT k, count(*) FROM s GROUP BY k;
+	CREATE FUNCTION scaled(x int, factor int DEFAULT 2) RETURNS int IMMUTABLE STRICT RETURN x * factor;
+	CREATE FUNCTION rows_of(int) RETURNS SETOF other.u LANGUAGE sql AS ' /* é */ SELECT * FROM other.u WHERE id = scaled($1);';
+	REVOKE EXECUTE ON FUNCTION scaled FROM PUBLIC`
 
 // mirror is never run.
 type mirror struct {
@@ -88,7 +91,7 @@ func newDatabase(t *testing.T) *database {
 	env := &bind.Env{Catalog: cat, Context: &function.Context{Now: 1, Zone: time.UTC}, Files: file.Anywhere(d.dir)}
 	last := catalog.OID(20000)
 	d.Session = &command.Session{
-		Env: env, Notice: func(*sqlerr.Error) {}, NewOID: func() catalog.OID { last++; return last },
+		Env: env, Lifetime: t.Context(), Notice: func(*sqlerr.Error) {}, NewOID: func() catalog.OID { last++; return last },
 		CheckView: func(view *catalog.Relation) (*catalog.Watermark, []int, error) {
 			root, watermark, err := planner.View(env, view)
 			if err != nil {
