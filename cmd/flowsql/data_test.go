@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"io/fs"
@@ -102,7 +103,7 @@ func TestDamageIsNeverMisread(t *testing.T) {
 			}
 			dir := t.TempDir()
 			must(t, os.CopyFS(dir, os.DirFS(original)))
-			content[len(content)/3] ^= 0xff
+			content[len(bytes.TrimRight(content, "\x00"))/3] ^= 0xff // A log has zeros ahead of its end.
 			must(t, os.WriteFile(filepath.Join(dir, strings.TrimPrefix(path, original)), content, 0o666))
 			if got := ask(t, dir, "db"); got.stdout != answer {
 				refusals++

@@ -137,6 +137,10 @@ func (d *Dir) open(fill func(*Dir) error) error {
 		return err
 	}
 	if !exists {
+		// Pebble starts its first log in an older format, which cannot tell damage from a crash. A flush starts the next.
+		if err := d.guard(d.db.Flush); err != nil {
+			return err
+		}
 		if err := fill(d); err != nil {
 			return err
 		}

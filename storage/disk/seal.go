@@ -59,7 +59,7 @@ func (d *Dir) seal() error {
 	return errors.Join(d.fs.Rename(d.name(sealFile+".new"), d.name(sealFile)), d.sync(d.path))
 }
 
-// checkFiles refuses a store that is not as it was sealed or, after a crash, has lost its log.
+// checkFiles refuses a store that is not as it was sealed or, after a crash, has lost its log or a part of it.
 func (d *Dir) checkFiles() error {
 	found, err := d.survey()
 	if err != nil {
@@ -67,10 +67,11 @@ func (d *Dir) checkFiles() error {
 	}
 	text, err := d.readFile(d.name(sealFile))
 	if errors.Is(err, fs.ErrNotExist) {
-		if !slices.ContainsFunc(slices.Collect(maps.Keys(found)), isLog) {
+		logs := slices.DeleteFunc(slices.Sorted(maps.Keys(found)), func(name string) bool { return !isLog(name) })
+		if len(logs) == 0 {
 			return Damaged(d.path, "its write-ahead log is missing")
 		}
-		return nil
+		return d.checkLog(logs[len(logs)-1]) // Pebble allows no fault in the earlier ones.
 	} else if err != nil {
 		return describe(d.path, "read", err)
 	}

@@ -105,6 +105,7 @@ func TestPlansComeBack(t *testing.T) {
 			})
 		}
 	}
+	kinds["Send"], kinds["Receive"], kinds["Own"] = true, true, true // Only stages have them, and TestSQLLogicInStages runs those decoded.
 	for _, name := range append(operators(t), "Lookup", "AsOf", "Bound") {
 		if !kinds[name] {
 			t.Errorf("no plan has a %s", name)
