@@ -4,6 +4,8 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/paulmach/orb"
+
 	"github.com/flowsql/flowsql/planner/plan"
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/expr"
@@ -149,8 +151,9 @@ type prober struct {
 	flow                    *Flow
 	condition, besidesFence *expr.Program
 	found                   pairs
-	matched                 []bool   // By row of the batch in hand.
-	hits                    []uint32 // Those of its rows whose key was found.
+	matched                 []bool      // By row of the batch in hand.
+	hits                    []uint32    // Those of its rows whose key was found.
+	points                  []orb.Point // Theirs, if the join has a fence.
 }
 
 func (p *prober) probe(side int, in *vector.Batch, emit emitter) error {
@@ -202,8 +205,9 @@ func (p *prober) pairUp(side int, in *vector.Batch, keys []uint32, emit emitter)
 		}
 	}
 	if hits = hits[:count]; p.polygons != nil {
-		if points := p.pointsIn(in.Columns, hits); points != nil {
-			return p.pairUpPoints(side, in, points, hits, keys, emit)
+		areAll := false
+		if p.points, areAll = p.pointsIn(in.Columns, hits, p.points); areAll {
+			return p.pairUpPoints(side, in, hits, keys, emit)
 		}
 	}
 	if len(p.byKey) == p.keys.len() { // Each key has one row.

@@ -1,6 +1,10 @@
 package exec
 
 import (
+	"math"
+
+	"github.com/paulmach/orb"
+
 	"github.com/flowsql/flowsql/planner/plan"
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/expr"
@@ -46,25 +50,21 @@ func (j *joinShape) indexPolygons(columns []*vector.Vector, rows []uint32, keys 
 	})
 }
 
-// pointsIn returns the geometries of the side without the polygons, or nil if one of them is not a point.
-func (j *joinShape) pointsIn(columns []*vector.Vector, rows []uint32) *vector.Vector {
-	points := columns[j.fence.columns[1-j.Fence.Polygons]]
-	for _, row := range rows {
-		if !points.IsNull(int(row)) && geometry.Value(points.Bytes(int(row))).Kind() != geometry.Point {
-			return nil
+// pointsIn returns, in scratch's memory, the points that some rows of the side without the polygons have.
+// One that is NULL or empty is NaN. It reports false if a row has another kind of geometry.
+func (j *joinShape) pointsIn(columns []*vector.Vector, rows []uint32, scratch []orb.Point) (_ []orb.Point, areAll bool) {
+	column, points := columns[j.fence.columns[1-j.Fence.Polygons]], vector.Grow(scratch, len(rows))
+	views, buffers := vector.Values[vector.View](column), column.Buffers()
+	for i, row := range rows {
+		if column.IsNull(int(row)) {
+			points[i] = orb.Point{math.NaN(), math.NaN()}
+		} else if v := geometry.Value(views[row].Bytes(buffers)); v.Kind() == geometry.Point {
+			points[i], _ = v.Point()
+		} else {
+			return points, false
 		}
 	}
-	return points
-}
-
-// containing returns, in found's memory, the places in the index of the polygons that contain a row's point.
-func containing(index *geometry.Index, points *vector.Vector, row uint32, found []uint32) []uint32 {
-	if !points.IsNull(int(row)) {
-		if p, isThere := geometry.Value(points.Bytes(int(row))).Point(); isThere {
-			return index.AppendContaining(found[:0], p)
-		}
-	}
-	return found[:0]
+	return points[:len(rows)], true
 }
 
 // buildFence indexes the polygons in the order of byKey.
@@ -86,16 +86,15 @@ func (j *lookupJoin) matchesOf(key uint32) int {
 	return rows
 }
 
-// pairUpPoints is pairUp for rows whose keys were found, and whose geometries are points.
-func (p *prober) pairUpPoints(side int, in *vector.Batch, points *vector.Vector, hits, keys []uint32, emit emitter) error {
+// pairUpPoints is pairUp for rows whose keys were found, and whose points are in p.points.
+func (p *prober) pairUpPoints(side int, in *vector.Batch, hits, keys []uint32, emit emitter) error {
 	own, others, limit := p.found.rows[side][:0], p.found.rows[p.indexed][:0], max(p.flow.BatchSize, in.Rows)
 	flush := func() error {
 		p.found.rows[side], p.found.rows[p.indexed], own, others = own, others, own[:0], others[:0]
 		return p.flush(side, in, p.besidesFence, emit)
 	}
-	var places []uint32
-	for _, row := range hits {
-		places = containing(p.polygons, points, row, places)
+	for i, places := range p.polygons.Containing(p.points) {
+		row := hits[i]
 		for _, place := range places {
 			if other := p.byKey[place]; p.keyOf[other] == keys[row] {
 				own, others = append(own, row), append(others, other)
@@ -117,6 +116,7 @@ type liveFence struct {
 	slots   []uint32 // By place in the index.
 	isTried bool
 	points  int // Those that have come since the last change.
+	scratch []orb.Point
 }
 
 func (j *deltaJoin) noteChange(side int, slots []uint32) {
@@ -148,15 +148,12 @@ func (j *deltaJoin) isFenced(side, rows int) bool {
 
 // pairUpPoints finds the pairs of rows that have the given ids, places in columns and keys, and reports whether it could.
 func (f *finds) pairUpPoints(columns []*vector.Vector, ids, places, keys []uint32) bool {
-	j := f.join
-	points := j.pointsIn(columns, places)
-	if points == nil {
+	j, areAll := f.join, false
+	if j.live.scratch, areAll = j.pointsIn(columns, places, j.live.scratch); !areAll {
 		return false
 	}
 	f.condition = j.besidesFence
-	var found []uint32
-	for i, row := range places {
-		found = containing(j.live.index, points, row, found)
+	for i, found := range j.live.index.Containing(j.live.scratch) {
 		for _, place := range found {
 			if partner := j.live.slots[place]; j.sides[1-f.side].key[partner] == keys[i] && f.add(ids[i], partner) && f.flush() != nil {
 				return true

@@ -2,6 +2,7 @@ package geometry
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"math/bits"
 	"slices"
@@ -12,9 +13,11 @@ import (
 
 // Index finds the values that contain a point, with the very answers of Contains.
 //
-// A packed R-tree leads to the polygons whose boxes hold the point. Each polygon is cut into horizontal
+// A grid answers most points at once, and leaves a few polygons to test for most others. Where many crowd into
+// one of its cells, a packed R-tree leads to those whose boxes hold the point. Each polygon is cut into horizontal
 // bands that list the edges which reach them, so a point meets a few edges however many there are.
 type Index struct {
+	grid   grid
 	nodes  []node // The leaves first, and the root last.
 	leaves uint32
 	pieces []piece
@@ -34,7 +37,8 @@ type node struct {
 // piece is one polygon of a value, or one point, which has no bands.
 type piece struct {
 	value, firstBand, bands uint32
-	bottom, bandsPerUnit    float64
+	box                     orb.Bound
+	bandsPerUnit            float64
 }
 
 // entry is a piece or a node that has yet to be given a parent.
@@ -66,12 +70,15 @@ func NewIndex(n int, valueAt func(i int) Value) *Index {
 	for x.leaves = uint32(len(x.nodes)); len(entries) > 1; {
 		entries = x.addLevel(entries)
 	}
+	if len(entries) > 0 {
+		x.addGrid(entries[0].box)
+	}
 	return x
 }
 
 func (x *Index) addPiece(value uint32, part Value) orb.Bound {
 	if p, isPoint := part.Point(); isPoint {
-		x.pieces = append(x.pieces, piece{value: value})
+		x.pieces = append(x.pieces, piece{value: value, box: p.Bound()})
 		return p.Bound()
 	}
 	var edges []uint32
@@ -85,7 +92,7 @@ func (x *Index) addPiece(value uint32, part Value) orb.Bound {
 		}
 	}
 	box := orb.MultiPoint(x.corners[first:]).Bound()
-	p := piece{value: value, firstBand: uint32(len(x.starts) - 1), bottom: box.Bottom()}
+	p := piece{value: value, firstBand: uint32(len(x.starts) - 1), box: box}
 	// Tall edges are listed in many bands. Fewer bands keep the lists within a multiple of the edges.
 	const mostBandsPerEdge = 6
 	for p.bands = uint32(len(edges)); ; p.bands /= 2 {
@@ -106,9 +113,9 @@ func (x *Index) addPiece(value uint32, part Value) orb.Bound {
 
 // bandAt never falls as y rises, whatever the rounding, so an edge is in the band of every height that it reaches.
 func (p *piece) bandAt(y float64) uint32 {
-	if band := (y - p.bottom) * p.bandsPerUnit; band < float64(p.bands) {
+	if band := (y - p.box.Bottom()) * p.bandsPerUnit; band < float64(p.bands) {
 		return uint32(band)
-	} else if y == p.bottom {
+	} else if y == p.box.Bottom() {
 		return 0
 	}
 	return p.bands - 1
@@ -164,13 +171,45 @@ func (x *Index) addLevel(entries []entry) (parents []entry) {
 	return parents
 }
 
-// AppendContaining appends the numbers of the values that contain p, in ascending order.
+// AppendContaining appends the numbers of the values that contain p, in ascending order. None contains NaN.
 func (x *Index) AppendContaining(dst []uint32, p orb.Point) []uint32 {
+	return x.appendListed(dst, x.grid.listAt(p), p)
+}
+
+// Containing yields the place of each point, and what AppendContaining gives for it, which is valid until the next.
+func (x *Index) Containing(points []orb.Point) iter.Seq2[int, []uint32] {
+	return func(yield func(int, []uint32) bool) {
+		var lists [128]uint32
+		var found []uint32
+		for first := 0; first < len(points); first += len(lists) {
+			some := points[first:min(first+len(lists), len(points))]
+			for i, p := range some {
+				lists[i] = x.grid.listAt(p) // In a loop of their own, the cache's misses overlap.
+			}
+			for i, p := range some {
+				if found = x.appendListed(found[:0], lists[i], p); !yield(first+i, found) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (x *Index) appendListed(dst []uint32, list uint32, p orb.Point) []uint32 {
 	if len(x.nodes) == 0 {
 		return dst
 	}
 	start := len(dst)
-	if dst = x.search(dst, uint32(len(x.nodes)-1), p); len(dst) > start+1 {
+	if list == crowded {
+		dst = x.search(dst, uint32(len(x.nodes)-1), p)
+	} else {
+		for ; list != noLink; list = x.grid.links[list].next {
+			if l := x.grid.links[list]; l.isCovering || x.contains(&x.pieces[l.piece], p) {
+				dst = append(dst, x.pieces[l.piece].value)
+			}
+		}
+	}
+	if len(dst) > start+1 {
 		slices.Sort(dst[start:])
 		dst = dst[:start+len(slices.Compact(dst[start:]))]
 	}
@@ -187,7 +226,7 @@ func (x *Index) search(dst []uint32, id uint32, p orb.Point) []uint32 {
 	for ; holding != 0; holding &= holding - 1 {
 		if child := n.children[bits.TrailingZeros(holding)]; id >= x.leaves {
 			dst = x.search(dst, child, p)
-		} else if found := &x.pieces[child]; found.bands == 0 || x.locate(found, p) == inside {
+		} else if found := &x.pieces[child]; x.contains(found, p) {
 			dst = append(dst, found.value)
 		}
 	}
@@ -199,6 +238,10 @@ func bit(truth bool) uint {
 		return 1
 	}
 	return 0
+}
+
+func (x *Index) contains(own *piece, p orb.Point) bool {
+	return own.box.Contains(p) && (own.bands == 0 || x.locate(own, p) == inside)
 }
 
 func (x *Index) locate(polygon *piece, p orb.Point) (where place) {
@@ -233,5 +276,6 @@ func (x *Index) Size() int {
 	if x == nil {
 		return 0
 	}
-	return cap(x.nodes)*int(unsafe.Sizeof(node{})) + cap(x.pieces)*int(unsafe.Sizeof(piece{})) + 4*(cap(x.starts)+cap(x.edges)) + pairSize*cap(x.corners)
+	return cap(x.nodes)*int(unsafe.Sizeof(node{})) + cap(x.pieces)*int(unsafe.Sizeof(piece{})) + cap(x.grid.links)*int(unsafe.Sizeof(link{})) +
+		4*(cap(x.starts)+cap(x.edges)+cap(x.grid.cells)) + pairSize*cap(x.corners)
 }
