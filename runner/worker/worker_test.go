@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 
@@ -141,7 +142,8 @@ func TestRefusals(t *testing.T) {
 	fragment := stagesOf(t, dir, sink+"abs(n) FROM numbers")[0].Fragment
 	s := &worker.Session{}
 	defer s.Close()
-	head := call(t, s, frame(worker.Open, 0, stagesOf(t, dir, sink+"-n FROM numbers")[0].Fragment), frame(worker.Checkpoint, 1, nil))[1]
+	answers := call(t, s, frame(worker.Open, 0, stagesOf(t, dir, sink+"-n FROM numbers")[0].Fragment), frame(worker.Checkpoint, 1, nil))
+	head := answers[slices.IndexFunc(answers, func(f worker.Frame) bool { return f.Kind == worker.Head })]
 	newer, _ := json.Marshal(worker.Fragment{Version: worker.Version + 1})
 	for cause, requests := range map[string][]byte{
 		"speaks version 1":          encode(frame(worker.Verify, 0, newer)),
