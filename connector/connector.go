@@ -41,7 +41,7 @@ type Scan struct {
 	// SkipErrors sets rows that cannot be decoded aside, in place of failing.
 	SkipErrors bool
 	// Offsets, in a query that is restored, has the Chunk.Offset from which each split goes on, by its name.
-	// A split that has none, or nil, starts where it did the first time.
+	// A split that has none, or nil, starts where it did the first time. Open gets a nil map only in a first read.
 	Offsets map[string][]byte
 	// Ended names the splits that a restored query has read to their end. A Feed need not give them.
 	Ended []string

@@ -15,6 +15,21 @@ type Follower interface {
 	Follow(scan Scan, watcher Watcher) (Feed, error)
 }
 
+// Fetcher is a Source that ends, but whose system may be down. A sink or a backfill, which reads in the background, calls Fetch.
+type Fetcher interface {
+	// Fetch returns a Feed of the splits that Open would give, or nil if Open will do. It gives them all at once.
+	// It and they may wait for a moment, to keep the rows in their order.
+	Fetch(scan Scan, watcher Watcher) (Feed, error)
+}
+
+// Fetch returns the Feed of a source that is a Fetcher, or nil.
+func Fetch(source Source, scan Scan, watcher Watcher) (Feed, error) {
+	if fetcher, ok := source.(Fetcher); ok {
+		return fetcher.Fetch(scan, watcher)
+	}
+	return nil, nil
+}
+
 // Feed is the partitions of a read that goes on. Neither it nor its splits ever wait, and any error of theirs ends the query.
 // So it rides out the system's failures by itself, and reads ahead only a bounded amount.
 type Feed interface {

@@ -46,25 +46,38 @@ func (s *source) follows() bool {
 	return isRead && read.Follow && read.Relation.Follows
 }
 
-// follow starts the feed. The given partitions are restored ones that have not ended.
-func (s *source) follow(scan connector.Scan, unfinished []*partition) (err error) {
+// follow starts the feed, if the source has one. The given partitions are restored ones that have not ended.
+func (s *source) follow(scan connector.Scan, unfinished []*partition) (hasFeed bool, err error) {
+	if !s.follows() && !s.isPulled {
+		return false, nil
+	}
 	if s.isPreloaded {
-		return sqlerr.Unsupported("an external stream that does not end as a side input").
+		return false, sqlerr.Unsupported("an external stream that does not end as a side input").
 			WithHint("Keep %q in a materialized view, and join that.", s.relation.Name)
 	}
 	scan.Offsets, scan.SkipsHistory = map[string][]byte{}, s.SkipsHistory
 	for _, p := range s.partitions {
-		if !slices.Contains(unfinished, p) {
+		if slices.Contains(unfinished, p) {
+			scan.Offsets[p.split.Name()] = p.offset
+		} else {
 			scan.Ended = append(scan.Ended, p.split.Name())
-			continue
 		}
+	}
+	f := &following{wake: s.Env.Wake}
+	if s.follows() {
+		f.feed, err = s.relation.Source.(connector.Follower).Follow(scan, f)
+	} else {
+		f.feed, err = connector.Fetch(s.relation.Source, scan, f)
+	}
+	if f.feed == nil || err != nil {
+		return false, err
+	}
+	for _, p := range unfinished {
 		p.split, p.isExhausted, p.isClosed = awaited{p.split}, false, false
-		scan.Offsets[p.split.Name()] = p.offset
 	}
 	s.dropOthers()
-	s.following = &following{wake: s.Env.Wake}
-	s.following.feed, err = s.relation.Source.(connector.Follower).Follow(scan, s.following)
-	return err
+	s.following = f
+	return true, nil
 }
 
 // adoptSplits takes the feed's new partitions, and reports whether the source's progress may have changed.

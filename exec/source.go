@@ -58,8 +58,8 @@ func (f *Flow) addSource(v *vertex) error {
 		s.stored = nil
 		return nil
 	}
-	if s.follows() {
-		return s.follow(scan, nil)
+	if hasFeed, err := s.follow(scan, nil); hasFeed || err != nil {
+		return err
 	}
 	splits := []connector.Split{s.stored}
 	if s.stored == nil {

@@ -120,8 +120,8 @@ func (s *source) reopen(scan connector.Scan) error {
 		unfinished[0].bookmark = bookmark{} // It is only fed what it has not had.
 		return nil
 	}
-	if s.follows() {
-		return s.follow(scan, unfinished)
+	if hasFeed, err := s.follow(scan, unfinished); hasFeed || err != nil {
+		return err
 	}
 	s.dropOthers()
 	if unfinished = slices.DeleteFunc(unfinished, func(p *partition) bool { return s.isOthers(p.split) }); len(unfinished) == 0 {

@@ -117,13 +117,14 @@ func (s *source) side(scan connector.Scan, isPast bool) (connector.Scan, func([]
 	if cut.column = slices.Index(scan.Columns, s.column); cut.column < 0 {
 		cut.column, scan.Columns = len(scan.Columns), append(slices.Clip(scan.Columns), s.column)
 	}
-	offsets := map[string][]byte{}
-	for name, offset := range scan.Offsets {
-		if own, isHistory := strings.CutPrefix(name, prefix); isHistory == isPast {
-			offsets[own] = offset
+	if all := scan.Offsets; all != nil {
+		scan.Offsets = map[string][]byte{}
+		for name, offset := range all {
+			if own, isHistory := strings.CutPrefix(name, prefix); isHistory == isPast {
+				scan.Offsets[own] = offset
+			}
 		}
 	}
-	scan.Offsets = offsets
 	return scan, func(splits []connector.Split) []connector.Split {
 		divided := make([]connector.Split, len(splits))
 		for i, whole := range splits {
@@ -139,16 +140,12 @@ func (s *source) open(of connector.Source, scan connector.Scan, isPast bool) ([]
 	return divide(splits), err
 }
 
-func (s *source) openHistory(scan connector.Scan) ([]connector.Split, error) {
+func (s *source) Open(scan connector.Scan) ([]connector.Split, error) {
 	history, err := s.history(context.Background(), false)
 	if err != nil {
 		return nil, err
 	}
-	return s.open(history, scan, true)
-}
-
-func (s *source) Open(scan connector.Scan) ([]connector.Split, error) {
-	past, err := s.openHistory(scan)
+	past, err := s.open(history, scan, true)
 	if err != nil {
 		return nil, err
 	}
@@ -164,55 +161,4 @@ func closeAll(splits []connector.Split) {
 	for _, s := range splits {
 		_ = s.Close() // It was never read.
 	}
-}
-
-func (f follower) Follow(scan connector.Scan, watcher connector.Watcher) (_ connector.Feed, err error) {
-	isLive := func(name string) bool { return !strings.HasPrefix(name, prefix) }
-	unfinished := slices.Collect(maps.Keys(scan.Offsets))
-	hasEnded := len(unfinished)+len(scan.Ended) > 0 && !slices.ContainsFunc(unfinished, func(name string) bool { return !isLive(name) })
-	both := &feed{watcher: watcher}
-	if !hasEnded && !scan.SkipsHistory {
-		if both.history, err = f.openHistory(scan); err != nil {
-			return nil, err
-		}
-	}
-	for _, s := range both.history {
-		s.(*split).onClose = both.endOne
-		both.unread++
-	}
-	scan, both.divide = f.side(scan, false)
-	if both.live, err = f.live.(connector.Follower).Follow(scan, watcher); err != nil {
-		closeAll(both.history)
-		return nil, err
-	}
-	return both, nil
-}
-
-// feed belongs to the query's goroutine, which also closes the splits.
-type feed struct {
-	watcher connector.Watcher
-	history []connector.Split // Until they are given.
-	unread  int
-	live    connector.Feed
-	divide  func([]connector.Split) []connector.Split
-}
-
-func (f *feed) endOne() {
-	if f.unread--; f.unread == 0 {
-		f.watcher.Wake()
-	}
-}
-
-func (f *feed) Splits() (splits []connector.Split, err error) {
-	if f.unread > 0 {
-		splits, f.history = f.history, nil
-		return splits, nil
-	}
-	splits, err = f.live.Splits()
-	return f.divide(splits), err
-}
-
-func (f *feed) Close() {
-	closeAll(f.history)
-	f.live.Close()
 }

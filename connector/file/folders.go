@@ -70,13 +70,13 @@ func inferFolderColumn(entries []entry, key string) vector.Field {
 }
 
 // folderColumns returns the indexes of the columns that folders name, and that the files do not have themselves.
-func (s *source) folderColumns(ctx context.Context, d *decoder, entries []entry) (columns []int) {
+func (s *source) folderColumns(ctx context.Context, d *decoder, files opener, entries []entry) (columns []int) {
 	if !s.readsFolders {
 		return nil
 	}
 	keys := folderKeys(entries)
 	for i, column := range s.columns {
-		if codec.FindName(keys, column.Name) >= 0 && codec.FindName(s.namesInFiles(ctx, d, entries), column.Name) < 0 {
+		if codec.FindName(keys, column.Name) >= 0 && codec.FindName(s.namesInFiles(ctx, d, files, entries), column.Name) < 0 {
 			columns = append(columns, i)
 		}
 	}
@@ -84,12 +84,12 @@ func (s *source) folderColumns(ctx context.Context, d *decoder, entries []entry)
 }
 
 // namesInFiles returns the columns of the first files. One that cannot be read says nothing, and fails the query that needs it.
-func (s *source) namesInFiles(ctx context.Context, d *decoder, entries []entry) (names []string) {
+func (s *source) namesInFiles(ctx context.Context, d *decoder, files opener, entries []entry) (names []string) {
 	if known := s.storedNames.Load(); known != nil {
 		return *known
 	}
 	for i := range min(len(entries), sampledFiles) {
-		if fields, err := s.infer(ctx, d, entries[i:i+1]); err == nil {
+		if fields, err := s.infer(ctx, d, files, entries[i:i+1]); err == nil {
 			names = append(names, codec.Names(fields)...)
 		}
 	}

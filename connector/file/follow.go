@@ -38,9 +38,10 @@ func (f *follower) Follow(scan connector.Scan, watcher connector.Watcher) (conne
 	out := newFeed(watcher)
 	scan.Cancelled = nil
 	scan.SkipsHistory = scan.SkipsHistory && len(scan.Offsets)+len(scan.Ended) == 0
-	r := &read{source: f.source, scan: scan}
+	r := &read{source: f.source, store: f.store, scan: scan}
 	if b, isBucket := f.store.(bucket); isBucket {
-		out.start(newBucketWatch(r, out, b, f.interval).run)
+		r.store = bucket{b.Patient(out.Report)}
+		out.start(newBucketWatch(r, out, f.interval).run)
 		return out, nil
 	}
 	w, err := newDiskWatch(r, out, f.store.(disk).Access, f.interval)

@@ -125,7 +125,7 @@ func (w *diskWatch) adoptWhole(e entry, f *os.File, print fingerprint, narrowed 
 		switch {
 		case t.fingerprint == print && w.awaited[t.name()]:
 			delete(w.awaited, t.name())
-			w.fresh = append(w.fresh, w.whole(e, narrowed, t.name()))
+			w.fresh = append(w.fresh, w.whole(w.feed.ctx, e, narrowed, t.name()))
 			return nil
 		case t.fingerprint == print:
 			return nil
@@ -144,7 +144,7 @@ func (w *diskWatch) adoptWhole(e entry, f *os.File, print fingerprint, narrowed 
 	t := taken{e.path, stampOf(e), print}
 	split := connector.Split(endedSplit{t.name(), io.EOF})
 	if w.remember(t); !w.scan.SkipsHistory {
-		split = w.whole(e, narrowed, t.name())
+		split = w.whole(w.feed.ctx, e, narrowed, t.name())
 	}
 	w.fresh = append(w.fresh, split)
 	return nil

@@ -18,16 +18,15 @@ const objectsAtOnce = 4
 type bucketWatch struct {
 	*read
 	feed     *feed
-	bucket   bucket
 	interval time.Duration
 	known    map[string]bool // By the names of their splits.
 	awaited  map[string][]byte
 	slots    chan struct{}
 }
 
-func newBucketWatch(r *read, f *feed, b bucket, interval time.Duration) *bucketWatch {
+func newBucketWatch(r *read, f *feed, interval time.Duration) *bucketWatch {
 	w := &bucketWatch{
-		read: r, feed: f, bucket: bucket{b.Patient(f.Report)}, interval: interval,
+		read: r, feed: f, interval: interval,
 		known: map[string]bool{}, awaited: maps.Clone(r.scan.Offsets), slots: make(chan struct{}, objectsAtOnce),
 	}
 	for _, name := range r.scan.Ended {
@@ -50,7 +49,7 @@ func (w *bucketWatch) run() error {
 }
 
 func (w *bucketWatch) poll() error {
-	entries, err := w.bucket.list(w.feed.ctx, w.source.pattern)
+	entries, err := w.store.list(w.feed.ctx, w.source.pattern)
 	if err != nil {
 		return err
 	}
@@ -58,7 +57,6 @@ func (w *bucketWatch) poll() error {
 		if err := w.prepare(w.feed.ctx, entries); err != nil {
 			return err
 		}
-		w.files.store = w.bucket
 	}
 	var (
 		splits []connector.Split

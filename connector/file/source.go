@@ -106,7 +106,7 @@ func (s *source) examine(ctx context.Context) error {
 	}); err != nil {
 		return err
 	}
-	entries, err := s.list(ctx)
+	entries, err := s.list(ctx, s.store)
 	if err != nil {
 		return err
 	}
@@ -117,7 +117,7 @@ func (s *source) examine(ctx context.Context) error {
 	if len(entries) == 0 {
 		return sqlerr.From(errNoMatch(s.pattern)).WithHint("Declare the columns, to follow files that are yet to come.")
 	}
-	if s.columns, err = s.infer(ctx, d, entries); err != nil {
+	if s.columns, err = s.infer(ctx, d, s.opener(d, s.store), entries); err != nil {
 		return err
 	}
 	names := codec.Names(s.columns)
@@ -148,11 +148,11 @@ func forAnyFormat(pattern string, try func(name string) error) (first error) {
 	return first
 }
 
-func (s *source) list(ctx context.Context) ([]entry, error) {
+func (s *source) list(ctx context.Context, from store) ([]entry, error) {
 	if s.follows {
-		return s.store.list(ctx, s.pattern)
+		return from.list(ctx, s.pattern)
 	}
-	return listSome(ctx, s.store, s.pattern)
+	return listSome(ctx, from, s.pattern)
 }
 
 // decoderFor takes the format from the options, or else the first file whose name tells one, or else the pattern.
@@ -184,14 +184,13 @@ func (s *source) decoderFor(entries []entry) (_ *decoder, err error) {
 	return s.decoder, nil
 }
 
-func (s *source) opener(d *decoder) opener {
-	return opener{s.store, s.compression, format.IsColumnar(d.format), new(atomic.Int32)}
+func (s *source) opener(d *decoder, from store) opener {
+	return opener{from, s.compression, format.IsColumnar(d.format), new(atomic.Int32)}
 }
 
 // infer returns the columns in the first few files.
-func (s *source) infer(ctx context.Context, d *decoder, entries []entry) ([]vector.Field, error) {
+func (s *source) infer(ctx context.Context, d *decoder, files opener, entries []entry) ([]vector.Field, error) {
 	var inputs []codec.Input
-	files := s.opener(d)
 	for _, e := range entries[:min(len(entries), sampledFiles)] {
 		in, release, err := files.open(ctx, e)
 		if err != nil {
@@ -217,7 +216,7 @@ func (s *source) EstimateRows() (rows int64) {
 			rows = connector.UnknownRows
 		}
 	}()
-	entries, err := s.list(ctx)
+	entries, err := s.list(ctx, s.store)
 	if err != nil || len(entries) == 0 {
 		return 0
 	}
@@ -237,7 +236,7 @@ func (s *source) EstimateRows() (rows int64) {
 
 func (s *source) estimate(ctx context.Context, d *decoder, e entry) int64 {
 	const usualRatio, sampleSize = 5, 64 << 10
-	files := s.opener(d)
+	files := s.opener(d, s.store)
 	in, release, err := s.store.open(ctx, e, files.held)
 	if err != nil {
 		return 0
@@ -260,20 +259,25 @@ func inMemory(name string, content []byte) codec.Input {
 }
 
 func (s *source) Open(scan connector.Scan) ([]connector.Split, error) {
-	return s.openEach(scan, func(r *read, e entry, narrowed *fileScan) connector.Split { return r.whole(e, narrowed, e.path) })
+	return s.openEach(scan, func(r *read, e entry, narrowed *fileScan) connector.Split {
+		return r.whole(context.Background(), e, narrowed, e.path)
+	})
 }
 
-func (s *source) openEach(scan connector.Scan, open func(*read, entry, *fileScan) connector.Split) (splits []connector.Split, err error) {
+func (s *source) openEach(scan connector.Scan, open func(*read, entry, *fileScan) connector.Split) ([]connector.Split, error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	if scan.Cancelled != nil {
 		defer cancelOn(scan.Cancelled(), cancel)()
 	}
-	entries, err := s.list(ctx)
+	return (&read{source: s, store: s.store, scan: scan}).openEach(ctx, open)
+}
+
+func (r *read) openEach(ctx context.Context, open func(*read, entry, *fileScan) connector.Split) (splits []connector.Split, err error) {
+	entries, err := r.source.list(ctx, r.store)
 	if err != nil || len(entries) == 0 {
 		return nil, err
 	}
-	r := &read{source: s, scan: scan}
 	if err := r.prepare(ctx, entries); err != nil {
 		return nil, err
 	}
@@ -292,6 +296,7 @@ func (s *source) openEach(scan connector.Scan, open func(*read, entry, *fileScan
 // read is what the files of one scan share.
 type read struct {
 	source      *source
+	store       store // The source's, perhaps with more patience.
 	scan        connector.Scan
 	decoder     *decoder
 	files       opener
@@ -304,9 +309,9 @@ func (r *read) prepare(ctx context.Context, entries []entry) (err error) {
 		return err
 	}
 	if r.files.store == nil {
-		r.files = r.source.opener(r.decoder)
+		r.files = r.source.opener(r.decoder, r.store)
 	}
-	r.fromFolders = append(r.fromFolders, r.source.folderColumns(ctx, r.decoder, entries)...)
+	r.fromFolders = append(r.fromFolders, r.source.folderColumns(ctx, r.decoder, r.files, entries)...)
 	slices.SortFunc(r.fromFolders, cmp.Compare)
 	r.fromFolders = slices.Compact(r.fromFolders)
 	return nil
@@ -317,9 +322,9 @@ func (r *read) narrow(path string) (*fileScan, error) {
 }
 
 // whole returns the split, so named, of a file that is not being written.
-func (r *read) whole(e entry, narrowed *fileScan, name string) *split {
+func (r *read) whole(ctx context.Context, e entry, narrowed *fileScan, name string) *split {
 	d, offset := r.decoder, r.scan.Offsets[name]
-	s := r.files.newSplit(context.Background(), e, r.scan, func(in codec.Input) (codec.Morsels, error) { return narrowed.read(d, in, offset) })
+	s := r.files.newSplit(ctx, e, r.scan, func(in codec.Input) (codec.Morsels, error) { return narrowed.read(d, in, offset) })
 	s.name = name
 	return s
 }

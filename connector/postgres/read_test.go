@@ -150,3 +150,14 @@ func TestCredentialsComeOnlyFromSQL(t *testing.T) {
 	db.Refuse(create+", password = 'it''s', follow = true)", `wal_level is "replica"`)
 	expect(t, db.Exec(create+", password = 'it''s'); TABLE t"), "1")
 }
+
+func TestTableAsTheHistoryOfABackfill(t *testing.T) {
+	pg, db := setUp(t, "CREATE TABLE past AS SELECT timestamp '2024-01-01' + n * INTERVAL '1 second' AS ts FROM generate_series(0, 19) n")
+	for name, pace := range map[string]string{"ending": "", "paced": "rate = 1000,"} {
+		db.Exec(fmt.Sprintf(`CREATE STREAM %s (ts timestamp, WATERMARK FOR ts AS ts) WITH (connector = 'generator', %s rows = 5, start = '2024-01-02',
+			backfill.connector = 'postgres', backfill.url = '%s', backfill.table = 'past', backfill.until = '2024-01-01 00:00:10')`, name, pace, pg.urlFor("postgres")))
+		expect(t, db.Exec("SELECT count(*) FROM "+name), "15")
+		db.Exec(fmt.Sprintf("CREATE MATERIALIZED VIEW %s_count AS SELECT count(*) FROM %[1]s", name))
+		db.Await("TABLE "+name+"_count", "15")
+	}
+}

@@ -81,6 +81,15 @@ func (l *Lazy) Follow(scan connector.Scan, watcher connector.Watcher) (connector
 	return source.Follow(scan, watcher)
 }
 
+// Fetch is that of connector.Fetcher.
+func (l *Lazy) Fetch(scan connector.Scan, watcher connector.Watcher) (connector.Feed, error) {
+	source, err := sourceAs[connector.Source](l)
+	if err != nil {
+		return nil, err
+	}
+	return connector.Fetch(source, scan, watcher)
+}
+
 // Run is that of connector.Mirror.
 func (l *Lazy) Run(ctx context.Context, offset []byte, to connector.Copy) error {
 	source, err := sourceAs[connector.Mirror](l)

@@ -31,7 +31,9 @@ type Client struct {
 	core   *minio.Core
 	bucket string
 	root   string      // The bucket's URL, with a slash after it.
-	report func(error) // Nil unless it is patient.
+	report func(error) // Nil if it gives up after a few tries.
+	// insists has it try again after a refusal too.
+	insists bool
 }
 
 // IsURL reports whether a path is in object storage.
@@ -119,9 +121,16 @@ func (c *Client) keyOf(path string) string { return path[min(len(c.root), len(pa
 // Patient returns a client that tries again until its context ends, unless an object is gone.
 // It reports each failure, and nil once one has passed.
 func (c *Client) Patient(report func(error)) *Client {
-	patient := *c
-	patient.report = report
-	return &patient
+	patient := c.Outlasting(report)
+	patient.insists = true
+	return patient
+}
+
+// Outlasting is Patient only with a store that is down or slow. A refusal is final.
+func (c *Client) Outlasting(report func(error)) *Client {
+	outlasting := *c
+	outlasting.report = report
+	return &outlasting
 }
 
 const (
@@ -143,7 +152,7 @@ func (c *Client) retry(ctx context.Context, action, path string, request func(co
 		}
 		failure := describe(err, action, path)
 		if ctx.Err() == nil {
-			if c.report == nil && (failure.Code != sqlerr.ConnectionFailure || attempt == attempts) || isAboutObject(err) {
+			if !c.insists && failure.Code != sqlerr.ConnectionFailure || c.report == nil && attempt == attempts || isAboutObject(err) {
 				return failure
 			}
 			if c.report != nil {
