@@ -103,9 +103,10 @@ func tidyWKT(text []byte) (string, error) {
 	}
 	depth := 0
 	for _, c := range []byte(tidy) {
-		if c == ')' {
+		switch c {
+		case ')':
 			depth--
-		} else if c == '(' {
+		case '(':
 			if depth++; depth > maxDepth {
 				return "", errTooDeep
 			}

@@ -15,7 +15,7 @@ import (
 type writer struct {
 	to         io.Writer
 	compressor io.WriteCloser // The same as to, or nil.
-	geometry   int // The column.
+	geometry   int            // The column.
 	properties vector.Type
 	text       []byte // What has yet to be written.
 	separator  string
