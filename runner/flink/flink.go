@@ -127,7 +127,7 @@ func (e *engine) Settings(ctx context.Context, job *runner.Job) (map[string]stri
 		"parallelism.default": strconv.Itoa(job.Parallelism), "pipeline.max-parallelism": strconv.Itoa(flow.KeyGroups),
 		"execution.runtime-mode": "streaming", "pipeline.object-reuse": "true", "pipeline.operator-chaining.enabled": "true",
 		"execution.checkpointing.mode": "EXACTLY_ONCE", "execution.checkpointing.unaligned.enabled": "false",
-		"execution.checkpointing.checkpoints-after-tasks-finish": "true", "jobmanager.execution.failover-strategy": "full",
+		"execution.checkpointing.checkpoints-after-tasks-finish": "true",
 	} {
 		if _, isGiven := e.Options.Settings[key]; isGiven {
 			return nil, sqlerr.New(sqlerr.InvalidParameterValue, "Flink's setting %s cannot be changed: FlowSQL needs it to be %s", key, value)

@@ -39,6 +39,8 @@ type slot struct {
 // outlet commits a sink's rows in two phases: it prepares them at a checkpoint, and shows them once that is complete. A nil one does nothing.
 type outlet struct {
 	*Sink
+	relation *catalog.Relation
+	files    file.Access
 	own      *slot
 	others   []*slot
 	writer   connector.Writer
@@ -54,7 +56,7 @@ func openOutlet(ctx context.Context, f *Fragment, place exec.Place, restored []*
 		return nil, err
 	}
 	relation := decoded.(*catalog.Relation)
-	o := &outlet{Sink: f.Sink, own: &slot{number: place.Worker, id: fmt.Sprint(relation.Output.ID, "w", place.Worker)}}
+	o := &outlet{Sink: f.Sink, relation: relation, files: files, own: &slot{number: place.Worker, id: fmt.Sprint(relation.Output.ID, "w", place.Worker)}}
 	for _, s := range restored {
 		if s.number == place.Worker {
 			o.own = s
@@ -63,11 +65,7 @@ func openOutlet(ctx context.Context, f *Fragment, place exec.Place, restored []*
 		}
 	}
 	for _, s := range append(slices.Clip(o.others), o.own) {
-		o.close()
-		output := relation.Output
-		output.ID = s.id
-		sink := registry.NewLazy(connector.Definition{ID: s.id, Files: files}, relation.ConnectorOptions()).Sink(output)
-		if err := o.recover(ctx, sink, s); err != nil {
+		if err := o.recover(ctx, s); err != nil {
 			o.close()
 			return nil, passing{err}
 		}
@@ -79,7 +77,11 @@ func openOutlet(ctx context.Context, f *Fragment, place exec.Place, restored []*
 }
 
 // recover opens a slot's writer, and sees to it that the rows which the checkpoint has prepared are committed.
-func (o *outlet) recover(ctx context.Context, sink connector.Sink, s *slot) (err error) {
+func (o *outlet) recover(ctx context.Context, s *slot) (err error) {
+	o.close()
+	output := o.relation.Output
+	output.ID = s.id
+	sink := registry.NewLazy(connector.Definition{ID: s.id, Files: o.files}, o.relation.ConnectorOptions()).Sink(output)
 	if o.writer, o.position, err = sink.Open(ctx, s.prepared); err != nil {
 		return err
 	}
@@ -169,7 +171,11 @@ func (o *outlet) prepare(ctx context.Context, checkpoint int64, hasEnded bool) e
 // commit shows the rows that a complete checkpoint has prepared. After the last, it shows those that it holds too.
 func (o *outlet) commit(ctx context.Context, checkpoint int64) error {
 	for o != nil && o.preparedAt != 0 && o.preparedAt <= checkpoint {
-		if err := o.writer.Commit(ctx); err != nil {
+		err := o.writer.Commit(ctx)
+		if err != nil { // A transaction may have timed out while the checkpoint was under way.
+			err = o.recover(ctx, o.own)
+		}
+		if err != nil {
 			return passing{err}
 		}
 		o.own.prepared.IsCommitted, o.own.logged, o.preparedAt = true, nil, 0

@@ -97,8 +97,7 @@ public final class Driver {
             return Base64.getDecoder().decode(encoded.group(1));
         }
         String first = trace.lines().findFirst().orElse("");
-        String cause = trace.lines().filter(line -> line.startsWith("Caused by: ") && !line.contains("EOFException"))
-                .reduce(first, (earlier, later) -> later);
+        String cause = trace.lines().filter(line -> line.startsWith("Caused by: ")).reduce(first, (earlier, later) -> later);
         return JSON.writeValueAsBytes(Map.of("Code", "58000", "Message", "Flink: " + cause.replaceFirst("^(Caused by: )?[\\w.$]+: ", "")));
     }
 

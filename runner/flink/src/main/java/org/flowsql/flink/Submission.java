@@ -14,6 +14,7 @@ import java.util.stream.Collectors;
 import org.apache.flink.api.common.JobExecutionResult;
 import org.apache.flink.api.java.tuple.Tuple4;
 import org.apache.flink.client.program.rest.RestClusterClient;
+import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.core.execution.SavepointFormatType;
@@ -98,7 +99,8 @@ final class Submission {
     private Frame stop() throws Exception {
         if (job.checkpoints()) {
             driver.send(Frame.status("stopping with a savepoint; interrupt again to leave without one"));
-            String path = client.stopWithSavepoint(false, null, SavepointFormatType.NATIVE).get();
+            String dir = config.get(CheckpointingOptions.SAVEPOINT_DIRECTORY);
+            String path = client.stopWithSavepoint(false, dir, SavepointFormatType.NATIVE).get();
             return Frame.of(Frame.OK, 1, path.getBytes(UTF_8));
         }
         client.cancel().get();

@@ -64,7 +64,7 @@ final class Worker {
     }
 
     private IOException lost(IOException cause) {
-        return new IOException("the worker with process id " + process.pid() + " has died", cause);
+        return new IOException("the worker with process id " + process.pid() + " has died (" + cause + ")");
     }
 
     /** Gives the worker a moment to discard what its sink has not prepared. */
