@@ -42,6 +42,18 @@ type Feed interface {
 	Close()
 }
 
+// Lagging is a Split of a Feed that can tell having no rows from not having them yet.
+type Lagging interface {
+	// IsBehind reports whether it is known to have more rows, so that it is not idle however long they take.
+	IsBehind() bool
+}
+
+// IsBehind is that of a split that is Lagging, and otherwise false.
+func IsBehind(split Split) bool {
+	lagging, ok := split.(Lagging)
+	return ok && lagging.IsBehind()
+}
+
 // Watcher is the query that follows a source. Any goroutine may call it.
 type Watcher interface {
 	// Wake says that the feed has a new split, or a split a new morsel or its end.

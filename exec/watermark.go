@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/planner/plan"
 	"github.com/flowsql/flowsql/vector"
@@ -95,7 +96,8 @@ func (s *source) withoutFuture(batch *vector.Batch, limit int64) *vector.Batch {
 
 func (s *source) isIdle(p *partition) bool {
 	timeout := s.relation.Policy.IdleTimeout
-	return timeout > 0 && !s.isTroubled() && !p.isAwaited() && len(p.ahead) == 0 && !p.isExhausted && s.Context.Now >= window.Shift(p.activeAt, timeout)
+	return timeout > 0 && !s.isTroubled() && !p.isAwaited() && len(p.ahead) == 0 && !p.isExhausted && s.Context.Now >= window.Shift(p.activeAt, timeout) &&
+		!connector.IsBehind(p.split)
 }
 
 // advanceWatermarks makes each stream's watermark. One that is wholly idle is brought up to the

@@ -36,6 +36,8 @@ func (s *split) Name() string {
 	return s.Split.Name()
 }
 
+func (s *split) IsBehind() bool { return connector.IsBehind(s.Split) }
+
 func (s *split) Next() (connector.Morsel, error) {
 	whole, err := s.Split.Next()
 	if whole == nil {

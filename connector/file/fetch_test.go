@@ -123,3 +123,16 @@ func TestSinkOfObjectsFailsIfItIsRefused(t *testing.T) {
 	s.Exec(outSink)
 	s.Await("SELECT state, error LIKE '%AccessDenied%' FROM flowsql.queries WHERE name = 'out'", "failed t")
 }
+
+func TestFollowedObjectThatIsUnreadIsNotIdle(t *testing.T) {
+	s := newSite(t)
+	store := newFlakyStore(s)
+	fillLake(s, "json")
+	s.Exec("CREATE STREAM s (n int, ts timestamptz, WATERMARK FOR ts AS ts) WITH (follow = true, idle_timeout = '1 microsecond', " + store.options("", "*.json") + ")")
+	store.fail("/b.", 0)
+	s.Exec("CREATE MATERIALIZED VIEW counts AS SELECT count(*) FROM TUMBLE(s, ts, INTERVAL '1 minute') GROUP BY window_end")
+	s.Await("TABLE counts", "20")
+	s.expect("SELECT idle, holds_back FROM flowsql.watermarks WHERE partition LIKE '%b.json%'", "f t")
+	s.restart(store.recover)
+	s.Await("TABLE counts", "30")
+}

@@ -73,7 +73,7 @@ func (w *bucketWatch) poll() error {
 			splits = append(splits, endedSplit{name, io.EOF})
 		default:
 			out := w.feed.newPump(name)
-			splits, reads = append(splits, out), append(reads, w.reading(e, narrowed, out))
+			splits, reads = append(splits, wholeObject{out}), append(reads, w.reading(e, narrowed, out))
 		}
 	}
 	for name := range w.awaited {
@@ -90,6 +90,11 @@ func (w *bucketWatch) poll() error {
 	}
 	return nil
 }
+
+// wholeObject is never idle, since all its rows are there.
+type wholeObject struct{ *pump }
+
+func (wholeObject) IsBehind() bool { return true }
 
 // reading returns the work of filling a pump.
 func (w *bucketWatch) reading(e entry, narrowed *fileScan, out *pump) func() {
