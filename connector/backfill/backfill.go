@@ -95,7 +95,7 @@ func (s *source) divide(eventTime, until string) error {
 	}
 	value := vector.NewBuilder(columns[s.column].Type)
 	if err := pgtext.NewParser(columns[s.column].Type, time.UTC)([]byte(until), value); err != nil {
-		return connector.Errorf(connector.BadOption, "backfill.until: %v", err)
+		return connector.Errorf(connector.BadOption, "backfill.until: %s", connector.Describe(err).Message)
 	}
 	s.until = vector.At[int64](value.Vector(), 0)
 	return nil

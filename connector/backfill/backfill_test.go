@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -111,4 +112,15 @@ func TestHistoryAndThenLiveRowsAcrossARestart(t *testing.T) {
 	db = enginetest.Open(t, options)
 	db.Await(counts, "10 1; 20 3; 30 2")
 	db.Await(state, "running NULL 00:00:30 0")
+}
+
+func TestBadValueOfAnOptionHasOneCode(t *testing.T) {
+	db := enginetest.Open(t, flowsql.Options{})
+	for _, options := range []string{"backfill.until = 'soon'", "backfill.until = '2024-01-01', n.max = 70000"} {
+		_, err := db.Try(`CREATE STREAM s (n smallint, ts timestamp, WATERMARK FOR ts AS ts)
+			WITH (connector = 'generator', backfill.connector = 'generator', backfill.rows = 1, ` + options + ")")
+		if err == nil || strings.Count(err.Error(), "SQLSTATE") != 1 || !strings.Contains(err.Error(), "22023") {
+			t.Errorf("%s: got %v", options, err)
+		}
+	}
 }

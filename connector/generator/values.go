@@ -95,7 +95,7 @@ func parse(o *connector.Options, name string, t vector.Type, texts ...string) *v
 	values, parser := vector.NewBuilder(t), pgtext.NewParser(t, time.UTC)
 	for _, text := range texts {
 		if err := parser([]byte(strings.TrimSpace(text)), values); err != nil {
-			o.Fail(connector.Errorf(connector.BadOption, "%s: %v", name, err))
+			o.Fail(connector.Errorf(connector.BadOption, "%s: %s", name, connector.Describe(err).Message))
 			values.AppendNull()
 		}
 	}
