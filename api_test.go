@@ -36,6 +36,7 @@ func TestArgumentsComeBackAsValues(t *testing.T) {
 		{"numeric", "1.500", "1.500"}, {"text", "it's; --", "it's; --"}, {"bytea", []byte{0, '\\'}, []byte{0, '\\'}},
 		{"timestamptz", noon.In(time.FixedZone("", 5400)), noon}, {"timestamp", noon, noon}, {"date", noon, noon.Truncate(24 * time.Hour)},
 		{"timestamp", "infinity", "infinity"}, {"interval", 90 * time.Minute, "01:30:00"}, {"jsonb", []byte(`{"a":1}`), `{"a": 1}`},
+		{"interval", new(5 * time.Second), "00:00:05"}, {"interval", sql.Null[time.Duration]{V: time.Second, Valid: true}, "00:00:01"},
 		{"text[]", []*string{new(`a "b\`), nil}, `{"a \"b\\",NULL}`}, {"int", nil, nil}, {"int", sql.Null[int]{V: 3, Valid: true}, int64(3)},
 	} {
 		rows := must(engine.Query(t.Context(), "SELECT $1::"+c.kind, c.arg))
@@ -49,6 +50,7 @@ func TestArgumentsComeBackAsValues(t *testing.T) {
 func TestMistakesAreRefused(t *testing.T) {
 	db, ctx := enginetest.Open(t, flowsql.Options{}), t.Context()
 	db.Exec("CREATE TABLE t (n int PRIMARY KEY, b bool)")
+	db.Refuse("SELECT hours_in(interval '300 years')", "does not fit in a time.Duration")
 	records := func(query string) (all []arrow.RecordBatch) {
 		for record, err := range must(db.Engine.Query(ctx, query)).Records() {
 			all = append(all, must(record, err))
@@ -127,6 +129,7 @@ func init() {
 		NewReader:  func(*connector.Options) format.Reader { return upper{} },
 		NewWriter:  func(w io.Writer, _ *connector.Options, _ []vector.Field) (format.Writer, error) { return upper{w}, nil },
 	}))
+	check(flowsql.RegisterScalar("hours_in", func(d time.Duration) (float64, error) { return d.Hours(), nil }))
 	check(flowsql.RegisterScalar("half", func(n *int) (*int, error) {
 		switch {
 		case n == nil:

@@ -1,7 +1,9 @@
 package flowsql
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/flowsql/flowsql/vector/function"
 	"github.com/flowsql/flowsql/vector/function/library"
@@ -12,8 +14,18 @@ var functionKinds = map[function.Class]string{
 	function.OrderedSet: "ordered-set", function.Analytic: "window",
 }
 
-// listFunctions gives a row for each signature of each name in the registry.
-func listFunctions(add func(...any)) {
+// listFunctions gives a row for each signature of each name in the registry, and for each function written in SQL.
+func (e *Engine) listFunctions(_ observer, add func(...any)) {
+	for _, f := range e.committed().Functions() {
+		kind, result := function.Scalar, f.Columns[0].Type.Name()
+		if f.Routine.ReturnsSet {
+			kind = function.SetReturning
+		}
+		if f.ReturnsRows() {
+			result = "record"
+		}
+		add(f.Name, fmt.Sprintf("%s(%s) → %s", f.Name, strings.ReplaceAll(f.Routine.ParamTypes(), ",", ", "), result), functionKinds[kind], "SQL", f.Comment)
+	}
 	for _, name := range library.Registry().Names() {
 		var listed []string
 		for _, f := range library.Registry().Definitions(name) {

@@ -54,8 +54,7 @@ func (e *Engine) systemRelations() []*catalog.Relation {
 		"idle bool, holds_back bool", e.listWatermarks)
 	define("rejected_rows", "query_id int8, query text, rejected_at timestamptz, late bool, sqlstate text, cause text, "+
 		"place text, row_text text", e.listRejectedRows)
-	define("functions", "name text, signature text, kind text, category text, description text",
-		func(_ observer, add func(...any)) { listFunctions(add) })
+	define("functions", "name text, signature text, kind text, category text, description text", e.listFunctions)
 	define("relations", "schema text, name text, kind text, connector text, columns text[], types text[], event_time text", e.listRelations)
 	define("arrivals", "query_id int8, query text, arrived_at timestamptz, event_time timestamptz, watermark timestamptz, timing text", e.listArrivals)
 	define("watermark_history", "query_id int8, query text, at timestamptz, watermark timestamptz", e.listWatermarkHistory)

@@ -221,12 +221,12 @@ func (s *source) dropOthers() {
 
 // ownPart returns what this worker reads of some splits, and closes the rest.
 func (s *source) ownPart(splits []connector.Split) (own []connector.Split) {
-	for i, split := range splits {
+	for _, split := range splits {
 		switch {
 		case s.isOthers(split):
 			_ = split.Close() // It was never read, so nothing is lost.
 		case s.division().ByMorsel:
-			own = append(own, &takingTurns{Split: split, place: s.Place, turn: i})
+			own = append(own, &takingTurns{Split: split, place: s.Place, turn: s.division().Owner(split.Name(), s.Place.Workers)})
 		default:
 			own = append(own, split)
 		}
@@ -244,7 +244,8 @@ type takingTurns struct {
 func (t *takingTurns) Next() (connector.Morsel, error) {
 	for {
 		morsel, err := t.Split.Next()
-		if t.turn++; err != nil || t.turn%t.place.Workers == t.place.Worker {
+		isOwn := t.turn%t.place.Workers == t.place.Worker
+		if t.turn++; isOwn || err != nil {
 			return morsel, err
 		}
 	}

@@ -63,7 +63,7 @@ func (s *source) follow(scan connector.Scan, unfinished []*partition) (hasFeed b
 			scan.Ended = append(scan.Ended, p.split.Name())
 		}
 	}
-	f := &following{wake: s.Env.Wake}
+	f := &following{wake: s.Wake}
 	if s.follows() {
 		f.feed, err = s.relation.Source.(connector.Follower).Follow(scan, f)
 	} else {

@@ -2,9 +2,11 @@ package exec
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"hash/crc32"
 	"iter"
+	"slices"
 
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/planner/plan"
@@ -48,7 +50,7 @@ func (h *savedHead) merge(other *savedHead) {
 	mustFit(len(h.vertices) == len(other.vertices))
 	for i, theirs := range other.vertices {
 		v := &h.vertices[i]
-		if v.own = append(v.own, theirs.own...); theirs.isRunning {
+		if v.own = append(v.own, theirs.own...); theirs.isRunning && !v.isRunning {
 			last := len(v.own) - 1
 			v.isRunning, v.own[0], v.own[last] = true, v.own[last], v.own[0]
 		}
@@ -91,9 +93,15 @@ func restored(root *plan.Node, env Env, heads [][]byte, fill func(*Flow, pieceCh
 
 func (f *Flow) restore(root *plan.Node, heads [][]byte, fill func(*Flow, pieceChain) error) (err error) {
 	defer sqlerr.Recover(&err)
-	head := readHead(heads[0])
-	for _, other := range heads[1:] {
-		head.merge(readHead(other))
+	var all []*savedHead
+	for _, head := range heads {
+		all = append(all, readHead(head))
+	}
+	// Operators take the earliest worker's clock, so that they set every timer that some worker had yet to reach.
+	slices.SortFunc(all, func(a, b *savedHead) int { return cmp.Compare(a.now, b.now) })
+	head := all[0]
+	for _, other := range all[1:] {
+		head.merge(other)
 	}
 	f.restoring = head.vertices
 	if _, err := f.add(root, map[*plan.Subplan]*vertex{}); err != nil {

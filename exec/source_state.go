@@ -5,6 +5,7 @@ import (
 
 	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/internal/sqlerr"
+	"github.com/flowsql/flowsql/planner/plan"
 	"github.com/flowsql/flowsql/vector/packed"
 	"github.com/flowsql/flowsql/window"
 )
@@ -102,6 +103,9 @@ func (s *source) restoreHead(r *packed.Reader, isFirst bool) (unfinished []*part
 func (s *source) reopen(scan connector.Scan) error {
 	mustFit(s.vertex.index < len(s.restoring))
 	saved := &s.restoring[s.vertex.index]
+	if read, isRead := s.vertex.node.Op.(*plan.Read); !isRead || !read.Division.BySplit {
+		saved.own = saved.own[:1] // Every worker had all the partitions.
+	}
 	var unfinished []*partition
 	for i := range saved.own {
 		unfinished = append(unfinished, s.restoreHead(&saved.own[i], i == 0)...)
@@ -123,10 +127,10 @@ func (s *source) reopen(scan connector.Scan) error {
 	if hasFeed, err := s.follow(scan, unfinished); hasFeed || err != nil {
 		return err
 	}
-	s.dropOthers()
-	if unfinished = slices.DeleteFunc(unfinished, func(p *partition) bool { return s.isOthers(p.split) }); len(unfinished) == 0 {
+	if s.dropOthers(); len(unfinished) == 0 {
 		return nil
 	}
+	unfinished = slices.DeleteFunc(unfinished, func(p *partition) bool { return s.isOthers(p.split) })
 	byName, isUnfinished := map[string][]*partition{}, map[*partition]bool{}
 	for _, p := range s.partitions {
 		byName[p.split.Name()] = append(byName[p.split.Name()], p)

@@ -56,7 +56,7 @@ func TestFailuresOnACluster(t *testing.T) {
 
 	db := enginetest.Open(t, flowsql.Options{Files: file.Anywhere(dir)})
 	db.Exec(sources + "CREATE TABLE windows (k int, name text, window_end timestamp, n bigint, total numeric)" + with("windows", "") +
-		"; CREATE TABLE totals (_key bigint, keys bigint, total numeric, _offset bigint)" + with("totals", ""))
+		"; CREATE TABLE totals (_key bigint, value text, _offset bigint)" + with("totals", ", format = 'text'")) // As text, a tombstone is a row.
 	rounds := 0
 	send := func() {
 		for partition := range int32(partitions) {
@@ -108,7 +108,8 @@ func TestFailuresOnACluster(t *testing.T) {
 
 	db.Exec("CREATE TABLE bursts (k int, window_start timestamp, n bigint) WITH (connector = 'file', path = 'bursts/*.csv');" +
 		"CREATE TABLE pairs (k int, ts timestamp, price bigint) WITH (connector = 'file', path = 'pairs/*.csv')")
-	const latest = "SELECT _key, keys, total FROM (SELECT DISTINCT ON (_key) * FROM totals ORDER BY _key, _offset DESC) last WHERE keys IS NOT NULL"
+	const latest = "SELECT _key, (value::jsonb ->> 'keys')::bigint, (value::jsonb ->> 'total')::numeric " +
+		"FROM (SELECT DISTINCT ON (_key) * FROM totals ORDER BY _key, _offset DESC) last WHERE value IS NOT NULL"
 	answers := map[string]string{"TABLE windows": windows, latest: totals, "TABLE bursts": bursts, "TABLE pairs": pairs}
 	for got, want := range answers {
 		await(t, got+" has the batch answer", func() bool { return db.Exec("SELECT count(*) FROM (("+want+") EXCEPT ALL ("+got+")) missing") == "0" })

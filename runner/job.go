@@ -119,11 +119,17 @@ func Prepare(job flowsql.Job, like worker.Fragment) (_ *Query, err error) {
 	return query, nil
 }
 
+// needsOneReader reports whether a worker could be left with only partitions that have ended or are idle. It would
+// hold the watermark back, or else run ahead of the others. Of streams that go on, only Kafka's partitions stay open.
+func needsOneReader(stream *catalog.Relation) bool {
+	_, hasHistory := stream.Options["backfill.until"]
+	return stream.Policy.IdleTimeout > 0 || stream.Follows && (hasHistory || connectorOf(stream) != "kafka")
+}
+
 // divide lists a relation's splits, for the workers to share.
 func divide(read *plan.Read, job flowsql.Job) (plan.Division, error) {
 	division, source := plan.Division{BySplit: true}, read.Relation.Source
-	// Only Kafka's partitions stay open. A worker whose files had all ended would hold the watermark back until it got another.
-	if source == nil || read.Follow && read.Relation.Follows && connectorOf(read.Relation) != "kafka" {
+	if source == nil || read.Follow && needsOneReader(read.Relation) {
 		return division, nil
 	}
 	splits, err := source.Open(connector.Scan{Context: job.Context, Columns: read.Indexes, Bounds: read.Bounds})
@@ -132,7 +138,7 @@ func divide(read *plan.Read, job flowsql.Job) (plan.Division, error) {
 		err = errors.Join(err, split.Close())
 	}
 	if fixed, ok := source.(connector.Divisible); ok && fixed.HasFixedMorsels() && !job.Plan.Op.(*plan.Write).Continuous {
-		return plan.Division{ByMorsel: true}, err
+		division.BySplit, division.ByMorsel = false, true
 	}
 	slices.Sort(division.Splits)
 	return division, err

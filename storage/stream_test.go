@@ -112,7 +112,9 @@ func (m *streamMachine) write(txn *Txn) (items []item, stamped []bool) {
 }
 
 func (m *streamMachine) expire() {
-	m.store.Expire(m.now)
+	if err := m.store.Expire(m.now); err != nil {
+		panic(err)
+	}
 	for ; len(m.items) > 0 && m.items[0].arrival+m.spec.Retention <= m.now; m.items = m.items[1:] {
 		if first := m.items[0]; first.isWatermark && (m.floor == nil || first.watermark > m.floor[0].watermark) {
 			m.floor = []item{{isWatermark: true, watermark: first.watermark}}

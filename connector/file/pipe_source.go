@@ -56,9 +56,10 @@ func newPipeSource(ctx context.Context, p *pipe, d connector.Definition) (_ conn
 
 func (s *pipeSource) infer(ctx context.Context) ([]vector.Field, error) {
 	p, linesToFirstRow := s.pipe, 1
-	if s.decoder.format == "text" {
+	switch s.decoder.format {
+	case "text":
 		return s.decoder.Infer(nil)
-	} else if s.decoder.format == "csv" {
+	case "csv":
 		linesToFirstRow++
 	}
 	var timeout <-chan time.Time

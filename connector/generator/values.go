@@ -177,7 +177,7 @@ func between[T int16 | int32 | int64 | float32 | float64](o *connector.Options, 
 		return vector.At[T](parse(o, prefix+name, t, o.String(prefix+name, fallback)), 0)
 	}
 	least, most := bound("min", "0"), bound("max", "100")
-	if !(least <= most) {
+	if isOrdered := least <= most; !isOrdered { // NaN is not.
 		o.Fail(connector.Errorf(connector.BadOption, "%smin must not be above %smax, which is 100 unless it is given", prefix, prefix))
 	}
 	isFloat := t.Kind == vector.Float4 || t.Kind == vector.Float8

@@ -133,11 +133,22 @@ func Parameter(value any, t vector.Type, zone *time.Location) (*vector.Vector, e
 
 var elementQuoter = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
+func isValuer(value any) bool {
+	_, is := value.(driver.Valuer)
+	return is
+}
+
 func textOf(value any, t vector.Type) (text string, isNull bool, err error) {
+	if pointer := reflect.ValueOf(value); pointer.Kind() == reflect.Pointer && !pointer.IsNil() && !isValuer(value) {
+		return textOf(pointer.Elem().Interface(), t)
+	}
+	if length, ok := value.(sql.Null[time.Duration]); ok && length.Valid {
+		value = length.V
+	}
 	if length, ok := value.(time.Duration); ok && t.Kind == vector.Interval {
 		return fmt.Sprint(length.Microseconds(), " microseconds"), false, nil
 	}
-	if _, isValuer := value.(driver.Valuer); !isValuer && t.Kind == vector.Array && reflect.ValueOf(value).Kind() == reflect.Slice {
+	if !isValuer(value) && t.Kind == vector.Array && reflect.ValueOf(value).Kind() == reflect.Slice {
 		return arrayText(reflect.ValueOf(value), t.Element())
 	}
 	if value, err = driver.DefaultParameterConverter.ConvertValue(value); err != nil {

@@ -2,6 +2,7 @@
 package govalue
 
 import (
+	"math"
 	"reflect"
 	"slices"
 	"strings"
@@ -84,8 +85,11 @@ var accesses = []map[reflect.Type]access{
 		}),
 }
 
-// durationOf takes a day for 24 hours and a month for 30 days, as comparisons do.
+// durationOf takes a day for 24 hours and a month for 30 days, as comparisons do. It fails the statement if that is too long.
 func durationOf(i datetime.Interval) time.Duration {
+	if nanos := (30*float64(i.Months)+float64(i.Days))*float64(24*time.Hour) + 1e3*float64(i.Micros); math.Abs(nanos) >= math.MaxInt64 {
+		panic(sqlerr.New(sqlerr.DatetimeFieldOverflow, "an interval of over 292 years does not fit in a time.Duration"))
+	}
 	return time.Duration(30*int64(i.Months)+int64(i.Days))*24*time.Hour + time.Duration(i.Micros)*time.Microsecond
 }
 

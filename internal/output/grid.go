@@ -23,13 +23,15 @@ type column struct {
 	align alignment
 	width int // Of its widest line.
 	// isWhole says that a value is of no use, or misleads, without its end.
-	isWhole bool
+	isWhole    bool
+	isInterval bool
 }
 
 func columnsOf(fields []vector.Field, clean func(string) string) []column {
 	columns := make([]column, len(fields))
 	for i, field := range fields {
 		kind := field.Type.Kind
+		columns[i].isInterval = kind == vector.Interval
 		columns[i].isWhole = kind.IsNumber() || kind == vector.Timestamp || kind == vector.TimestampTZ
 		if columns[i].name = columns[i].hold(clean(field.Name)); kind.IsNumber() {
 			columns[i].align = right

@@ -12,6 +12,7 @@ import (
 
 	"github.com/flowsql/flowsql/internal/client"
 	"github.com/flowsql/flowsql/vector"
+	"github.com/flowsql/flowsql/vector/datetime"
 )
 
 // nullCell stands for NULL among cells. No text has a zero byte.
@@ -85,6 +86,10 @@ func (l *live) apply(cells []string, weight int) {
 	if row == nil {
 		row = &netRow{cells: cells, numbers: make([]float64, len(cells))}
 		for i, c := range l.grid.columns {
+			if c.isInterval {
+				length, _ := datetime.ParseInterval([]byte(cells[i])) // A NULL is not compared by its number.
+				row.numbers[i] = (30*float64(length.Months)+float64(length.Days))*24*3600e6 + float64(length.Micros)
+			}
 			if c.align != right {
 				continue
 			}

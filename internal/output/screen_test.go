@@ -124,6 +124,17 @@ func TestLiveTable(t *testing.T) {
 	})
 }
 
+func TestLiveTableSortsIntervalsByLength(t *testing.T) {
+	p, shown := onScreen(60, 24)
+	h := header(field("op", vector.Text), field("d", vector.Interval))
+	h.Continuous, h.Retracts = true, true
+	p.Begin(Hints{Order: func([]vector.Field) []SortKey { return []SortKey{{Column: 0}} }})
+	must(t, p.Start(h), p.Rows(textBatch([]string{"+", "10 days"}, []string{"+", "100:00:00"}, []string{"+", "2 days"})), p.End("SELECT 3"))
+	if want := "2 days\n 100:00:00\n 10 days\n"; !strings.Contains(shown.String(), want) {
+		t.Errorf("got %q, want %q in it", shown.String(), want)
+	}
+}
+
 func TestLiveTableStaysWithinTheScreen(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p, shown := onScreen(60, 12)

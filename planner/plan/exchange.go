@@ -69,7 +69,7 @@ func (d *Division) Readers(workers int) int {
 	return max(min(workers, len(d.Splits)), 1)
 }
 
-// Owner returns the worker that reads a split, under BySplit.
+// Owner returns the worker that reads a split, or under ByMorsel its first morsel.
 func (d *Division) Owner(split string, workers int) int {
 	turn, isKnown := slices.BinarySearch(d.Splits, split)
 	if !isKnown {

@@ -97,9 +97,10 @@ func (e *engine) Settings(ctx context.Context, job *runner.Job) (map[string]stri
 	if err := e.findJar(ctx); err != nil {
 		return nil, err
 	}
+	// Two batches of collected rows must fit in one of Flink's messages, of 10 MB.
 	settings := map[string]string{
 		"execution.target": "remote", "execution.attached": "false", "rest.address": e.host, "pipeline.jars": location(e.Jar),
-		"restart-strategy.type": "none", "collect-sink.batch-size.max": "8 mb",
+		"restart-strategy.type": "none", "collect-sink.batch-size.max": "3 mb",
 	}
 	if e.Master == "" {
 		for _, key := range []string{"jobmanager.bind-host", "jobmanager.rpc.address", "taskmanager.bind-host", "taskmanager.host", "rest.bind-address"} {

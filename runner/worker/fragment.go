@@ -98,6 +98,14 @@ func fingerprint(root *plan.Node, zone string) []byte {
 	root.Walk(func(node *plan.Node) {
 		name, details := planner.Describe(node)
 		digest.Write(fmt.Appendln(nil, name, details, expr.ColumnTypes(node.Output())))
+		switch op := node.Op.(type) { // What a description leaves out.
+		case *plan.GroupByKey:
+			digest.Write(fmt.Appendln(nil, op.Strategy.Mode, op.Strategy.Lateness))
+		case *plan.Analytic:
+			for _, call := range op.Calls {
+				digest.Write(fmt.Appendln(nil, call.Frame))
+			}
+		}
 	})
 	return digest.Sum(nil)
 }

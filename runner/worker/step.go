@@ -103,22 +103,32 @@ func (s *Session) shipRows(shipment exec.Shipment) error {
 		for ; n < len(batches) && rows < s.flow.BatchSize/2+1; n++ {
 			rows += batches[n].Rows
 		}
-		payload, err := encodeRows(vector.Concat(batches[:n]), shipment.IsPartial)
-		if err != nil {
+		if err := s.shipBatch(shipment, vector.Concat(batches[:n])); err != nil {
 			return err
-		}
-		first, next := shipment.Worker, shipment.Worker+1
-		if shipment.Worker == exec.Everyone {
-			first, next = 0, s.place.Parallelism
-		}
-		for worker := first; worker < next; worker++ {
-			if err := s.reply(Frame{Header{Rows, int32(shipment.Exchange), int32(worker), int64(rows)}, payload}); err != nil {
-				return err
-			}
 		}
 		batches = batches[n:]
 	}
 	return nil
+}
+
+// shipBatch halves a batch of wide rows, since runners take a frame for one small record.
+func (s *Session) shipBatch(to exec.Shipment, batch *vector.Batch) error {
+	const usualPayload = 1 << 20
+	payload, err := encodeRows(batch, to.IsPartial)
+	if half := batch.Rows / 2; err == nil && len(payload) > usualPayload && half > 0 {
+		if err := s.shipBatch(to, batch.Slice(0, half)); err != nil {
+			return err
+		}
+		return s.shipBatch(to, batch.Slice(half, batch.Rows))
+	}
+	first, next := to.Worker, to.Worker+1
+	if to.Worker == exec.Everyone {
+		first, next = 0, s.place.Parallelism
+	}
+	for worker := first; worker < next && err == nil; worker++ {
+		err = s.reply(Frame{Header{Rows, int32(to.Exchange), int32(worker), int64(batch.Rows)}, payload})
+	}
+	return err
 }
 
 // Trouble is the A of a Notice that a source's system is being tried again. Any other is an exec.Reason.

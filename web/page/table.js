@@ -5,9 +5,17 @@ import {fill, html} from './dom.js';
 // NaN sorts last, as in SQL.
 const numberOf = text => text === 'NaN' ? Infinity : Number(text);
 
-function compareCells(a, b, {descending, nulls_first: nullsFirst}, isNumber) {
+const unitDays = {year: 360, mon: 30, day: 1};
+
+function secondsOf(interval) {
+  const days = [...interval.matchAll(/([-+]?\d+) (year|mon|day)/g)].reduce((sum, [, count, unit]) => sum + count * unitDays[unit], 0);
+  const [, sign, hours, minutes, seconds] = /(-?)(\d+):(\d+):([\d.]+)/.exec(interval) ?? ['', '', 0, 0, 0];
+  return days * 86400 + (sign ? -1 : 1) * (hours * 3600 + minutes * 60 + Number(seconds));
+}
+
+function compareCells(a, b, {descending, nulls_first: nullsFirst}, {type, is_number: isNumber}) {
   if (a === null || b === null) return ((a === null) - (b === null)) * (nullsFirst ? -1 : 1);
-  const [x, y] = isNumber ? [numberOf(a), numberOf(b)] : [a, b];
+  const [x, y] = [a, b].map(isNumber ? numberOf : type === 'interval' ? secondsOf : String);
   return ((x > y) - (x < y)) * (descending ? -1 : 1);
 }
 
@@ -34,7 +42,7 @@ export class Table {
   #sorted(rows) {
     const {columns, retracts} = this.heading;
     const keys = [...this.order, ...retracts ? columns.map(({type}, column) => ({column, descending: type.startsWith('time')})) : []];
-    return rows.toSorted((a, b) => keys.reduce((order, key) => order || compareCells(a.cells[key.column], b.cells[key.column], key, columns[key.column].is_number), 0));
+    return rows.toSorted((a, b) => keys.reduce((order, key) => order || compareCells(a.cells[key.column], b.cells[key.column], key, columns[key.column]), 0));
   }
 
   #element({cells}) {
