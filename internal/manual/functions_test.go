@@ -1,4 +1,4 @@
-package flowsql_test
+package manual
 
 import (
 	"flag"
@@ -10,8 +10,8 @@ import (
 
 var update = flag.Bool("update", false, "rewrite docs/functions.md")
 
-func TestManualIsCurrent(t *testing.T) {
-	const path = "docs/functions.md"
+func TestFunctionsAreCurrent(t *testing.T) {
+	const path = root + "/docs/functions.md"
 	if *update {
 		if err := os.WriteFile(path, []byte(library.Manual()), 0o644); err != nil {
 			t.Fatal(err)
