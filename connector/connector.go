@@ -3,6 +3,9 @@
 //
 // A source is a set of splits. One goroutine asks a split for morsels, which is cheap and
 // fixes their order; any goroutines then decode those morsels at the same time.
+//
+// Many queries share a Source, so it must be safe for concurrent use. A Split, a Feed and a Writer each belong to one
+// goroutine. A batch that has been handed over, in either direction, may be kept and must not be changed.
 package connector
 
 import (

@@ -2,9 +2,9 @@ package connector
 
 import (
 	"context"
+	"io"
 	"os"
 
-	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
 )
 
@@ -40,25 +40,12 @@ type Files interface {
 	Open(path string) (*os.File, error)
 }
 
-// Error is an error with a SQLSTATE, and perhaps a hint. Any other is shown as an internal error.
-type Error = sqlerr.Error
-
-// Code is a SQLSTATE.
-type Code = sqlerr.Code
-
-// The SQLSTATEs that connectors mostly need.
-const (
-	BadOption    = sqlerr.InvalidParameterValue
-	BadData      = sqlerr.DataException
-	NotFound     = sqlerr.UndefinedObject
-	Unreachable  = sqlerr.ConnectionFailure
-	Denied       = sqlerr.InvalidAuthorization
-	NotReady     = sqlerr.ObjectNotInPrerequisiteState
-	NotSupported = sqlerr.FeatureNotSupported
-)
-
-// Errorf returns an Error. Its message must quote no secret.
-func Errorf(code Code, format string, args ...any) *Error { return sqlerr.New(code, format, args...) }
-
-// Describe returns the Error within err, or else one with its text.
-func Describe(err error) *Error { return sqlerr.From(err) }
+// ReadFile returns all of a file.
+func ReadFile(files Files, path string) ([]byte, error) {
+	f, err := files.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }() // It is only read.
+	return io.ReadAll(f)
+}

@@ -1,12 +1,5 @@
 package connector
 
-import (
-	"context"
-	"time"
-
-	"github.com/flowsql/flowsql/vector"
-)
-
 // Follower is a Source whose rows go on arriving. A batch query calls Open, which gives the rows that are there now.
 // A continuous query calls Follow. Each has a read of its own, and a view or a sink stores its offsets in checkpoints.
 type Follower interface {
@@ -61,55 +54,3 @@ type Watcher interface {
 	// Report says why the system is being tried again, or with nil that it is back. Meanwhile no partition counts as idle.
 	Report(trouble error)
 }
-
-// Mirror is a Source that cannot be read again from an offset of a reader's choosing, or that gives changes by key.
-// The engine reads it once, into a stored copy, and queries read that. Its Open is not called.
-type Mirror interface {
-	Source
-	// Key returns the columns that tell rows apart. A table must have some.
-	Key() []string
-	// Run passes on what follows the offset last committed, which at first is nil, until the context ends.
-	// After an error the engine discards what was not committed, waits, and calls it again, unless the error is Permanent.
-	Run(ctx context.Context, offset []byte, to Copy) error
-	// Release frees what the system holds for this reader. It is called once Run has returned for good.
-	Release(ctx context.Context) error
-}
-
-// Copy is the stored copy of a Mirror, for one goroutine. Batches have all the columns, in their types, unless they are keys.
-type Copy interface {
-	// Add adds rows. Of two with one key a table keeps the later, and a stream the earlier. No key may have a NULL.
-	Add(rows *vector.Batch) error
-	// Remove removes the rows of a table that have these keys, if it has them.
-	Remove(keys *vector.Batch) error
-	// Find returns the row of a table that has each key, or NULLs.
-	Find(keys *vector.Batch) (*vector.Batch, error)
-	// Clear removes all the rows of a table.
-	Clear() error
-	// Reject sets a row aside under on_error = 'skip'. Otherwise it returns the cause, as a Permanent error.
-	Reject(row Rejection) error
-	// Commit shows all that was done since the last, and stores the offset with it. With a data directory, both are then
-	// on disk. CREATE waits for the first Commit or error, and any Commit ends the trouble of an earlier Run.
-	Commit(offset []byte) error
-}
-
-// Backoff spaces the attempts at a system that is down. The zero value is ready for use.
-type Backoff struct{ last time.Duration }
-
-// Next returns how long to wait: 0.1 seconds at first, and twice as long each time, up to 10.
-func (b *Backoff) Next() time.Duration {
-	b.last = min(max(2*b.last, 100*time.Millisecond), 10*time.Second)
-	return b.last
-}
-
-// Wait waits that long, and reports whether the context is still live.
-func (b *Backoff) Wait(ctx context.Context) bool {
-	select {
-	case <-time.After(b.Next()):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
-
-// Reset starts again from the shortest wait, after a success.
-func (b *Backoff) Reset() { b.last = 0 }

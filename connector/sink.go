@@ -58,9 +58,3 @@ type Writer interface {
 	// Close frees the writer. It may discard what is not prepared, and nothing else.
 	Close()
 }
-
-// Permanent marks an error that trying again cannot cure, such as a row that the system cannot hold.
-type Permanent struct{ Cause error }
-
-func (p Permanent) Error() string { return p.Cause.Error() }
-func (p Permanent) Unwrap() error { return p.Cause }

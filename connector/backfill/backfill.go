@@ -2,6 +2,7 @@
 //
 // One event time divides them, so that no row comes twice. The live partitions are held back until the
 // history has been read, and none of their rows is behind the watermark that the history leaves.
+// A source is as safe for concurrent use as its two sides are.
 package backfill
 
 import (

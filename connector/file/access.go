@@ -19,16 +19,6 @@ type Access struct {
 	pipes    *pipes // Nil if no pipe may be a table.
 }
 
-// tree is what os.Root and the whole file system have in common.
-type tree interface {
-	OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error)
-	Stat(name string) (fs.FileInfo, error)
-	Readlink(name string) (string, error)
-	Mkdir(name string, perm fs.FileMode) error
-	Rename(from, to string) error
-	Remove(name string) error
-}
-
 // Anywhere allows every file. Relative paths start at dir, or at the working directory if it is empty.
 func Anywhere(dir string) Access { return Access{dir: dir, tree: openTree(dir), pipes: &pipes{}} }
 
@@ -37,13 +27,13 @@ func Anywhere(dir string) Access { return Access{dir: dir, tree: openTree(dir), 
 func Under(dir string) (Access, error) {
 	absolute, err := filepath.Abs(dir)
 	if err != nil {
-		return Access{}, describe(err, "open directory", dir)
+		return Access{}, translate(err, "open directory", dir)
 	}
 	root, err := os.OpenRoot(absolute)
 	if err != nil {
-		return Access{}, describe(err, "open directory", dir)
+		return Access{}, translate(err, "open directory", dir)
 	}
-	return Access{dir: absolute, tree: rootedTree{root}, confined: true}, nil
+	return Access{dir: absolute, tree: root, confined: true}, nil
 }
 
 // Nowhere allows no file.
@@ -60,7 +50,7 @@ func (a Access) Open(path string) (*os.File, error) {
 	}
 	f, err := a.tree.OpenFile(name, os.O_RDONLY, 0)
 	if err != nil {
-		return nil, a.describe(err, "open file", path)
+		return nil, a.translate(err, "open file", path)
 	}
 	return f, nil
 }
@@ -72,7 +62,7 @@ func (a Access) stat(path string) (fs.FileInfo, error) {
 	}
 	info, err := a.tree.Stat(name)
 	if err != nil {
-		return nil, a.describe(err, "open file", path)
+		return nil, a.translate(err, "open file", path)
 	}
 	return info, nil
 }
@@ -106,14 +96,15 @@ func (a Access) escapes(err error) bool {
 	return a.confined && !fromSystem
 }
 
-func (a Access) describe(err error, action, path string) error {
+func (a Access) translate(err error, action, path string) error {
 	if a.escapes(err) {
 		return outside(path)
 	}
-	return describe(err, action, path)
+	return translate(err, action, path)
 }
 
-func describe(err error, action, path string) error {
+// translate gives an error of the system a SQLSTATE.
+func translate(err error, action, path string) error {
 	code := sqlerr.IOError
 	switch {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):

@@ -15,8 +15,15 @@ import (
 	"github.com/flowsql/flowsql/internal/sqlerr"
 )
 
-// Output is a file being written. Readers see none of it until Commit, and then all of it.
-type Output struct {
+// Output is a file or an object being written. Readers see none of it until Commit, and then all of it.
+type Output interface {
+	io.Writer
+	Commit() error
+	Abort()
+}
+
+// diskOutput is written under a temporary name, and then renamed.
+type diskOutput struct {
 	file      *os.File
 	tree      tree
 	path      string // As the user gave it.
@@ -25,17 +32,10 @@ type Output struct {
 	ended     bool
 }
 
-// Destination is an Output, or the like of it in object storage.
-type Destination interface {
-	io.Writer
-	Commit() error
-	Abort()
-}
-
-// CreateAt is Create for what COPY TO names, which may be a URL. It also returns the options that are left for the format.
-func (a Access) CreateAt(ctx context.Context, path string, options map[string]string) (Destination, map[string]string, error) {
+// CreateAt starts an Output that will replace whatever is at a path or a URL. It also returns the options that are left for the format.
+func (a Access) CreateAt(ctx context.Context, path string, options map[string]string) (Output, map[string]string, error) {
 	if !object.IsURL(path) {
-		out, err := a.Create(path)
+		out, err := a.create(path)
 		return out, options, err
 	}
 	client, err := object.NewClient(path, connector.NewOptions(options))
@@ -48,8 +48,7 @@ func (a Access) CreateAt(ctx context.Context, path string, options map[string]st
 	return client.Create(ctx, path), withoutStoreOptions(options), nil
 }
 
-// Create starts a file that will replace whatever is at path. End it with Commit or Abort.
-func (a Access) Create(path string) (*Output, error) {
+func (a Access) create(path string) (Output, error) {
 	name, err := a.resolve(path)
 	if err != nil {
 		return nil, err
@@ -57,7 +56,7 @@ func (a Access) Create(path string) (*Output, error) {
 	if path == standardInput {
 		return nil, sqlerr.New(sqlerr.InvalidParameterValue, `the path "-" is standard input`).WithHint("Use COPY ... TO STDOUT.")
 	}
-	out := &Output{tree: a.tree, path: path, name: a.behindLinks(name)}
+	out := &diskOutput{tree: a.tree, path: path, name: a.behindLinks(name)}
 	switch old, statErr := a.tree.Stat(name); {
 	case errors.Is(statErr, fs.ErrNotExist):
 		err = out.startTemporary(0o666)
@@ -71,7 +70,7 @@ func (a Access) Create(path string) (*Output, error) {
 		out.file, err = a.tree.OpenFile(name, os.O_WRONLY|os.O_APPEND, 0)
 	}
 	if err != nil {
-		return nil, a.describe(err, "create file", path)
+		return nil, a.translate(err, "create file", path)
 	}
 	return out, nil
 }
@@ -97,7 +96,7 @@ func isDescriptor(name string) bool {
 	return strings.HasPrefix(name, "/dev/fd/") || strings.HasPrefix(name, "/proc/")
 }
 
-func (o *Output) startTemporary(mode fs.FileMode) (err error) {
+func (o *diskOutput) startTemporary(mode fs.FileMode) (err error) {
 	dir, _ := filepath.Split(o.name)
 	o.temporary = dir + ".flowsql-" + rand.Text() // Hidden, so that no pattern matches it.
 	o.file, err = o.tree.OpenFile(o.temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
@@ -105,25 +104,25 @@ func (o *Output) startTemporary(mode fs.FileMode) (err error) {
 }
 
 // Write adds bytes to the file, without buffering.
-func (o *Output) Write(p []byte) (int, error) {
+func (o *diskOutput) Write(p []byte) (int, error) {
 	n, err := o.file.Write(p)
 	if err != nil {
-		return n, describe(err, "write to file", o.path)
+		return n, translate(err, "write to file", o.path)
 	}
 	return n, nil
 }
 
 // Commit puts the file in place. If it fails, what was at the path stays.
-func (o *Output) Commit() error {
+func (o *diskOutput) Commit() error {
 	defer o.Abort()
 	if err := o.publish(); err != nil {
-		return describe(err, "write to file", o.path)
+		return translate(err, "write to file", o.path)
 	}
 	o.ended = true
 	return nil
 }
 
-func (o *Output) publish() error {
+func (o *diskOutput) publish() error {
 	if o.temporary == "" {
 		return o.file.Close()
 	}
@@ -137,7 +136,7 @@ func (o *Output) publish() error {
 }
 
 // Abort discards the file. After Commit it does nothing, so it may be deferred.
-func (o *Output) Abort() {
+func (o *diskOutput) Abort() {
 	if o.ended {
 		return
 	}

@@ -58,7 +58,7 @@ func TestAccess(t *testing.T) {
 		expectRead(t, under, path, "ERROR")
 	}
 	for _, path := range []string{"../new.txt", "up/new.txt", "link.log"} {
-		if _, err := under.Create(path); err == nil {
+		if _, err := under.create(path); err == nil {
 			t.Errorf("%s can be written", path)
 		}
 	}
@@ -109,7 +109,7 @@ func TestOutputIsSeenOnlyOnceCommitted(t *testing.T) {
 	access := Anywhere(dir)
 	save(t, filepath.Join(dir, "a.txt"), "old")
 	for _, commit := range []bool{false, true} {
-		out, err := access.Create("a.txt")
+		out, err := access.create("a.txt")
 		check(t, err)
 		_, err = out.Write([]byte("new"))
 		check(t, err)
@@ -131,7 +131,7 @@ func TestOutputLeavesALinkInPlace(t *testing.T) {
 	check(t, err)
 	write := func(access Access, path, content string) {
 		t.Helper()
-		out, err := access.Create(path)
+		out, err := access.create(path)
 		check(t, err)
 		_, err = out.Write([]byte(content))
 		check(t, errors.Join(err, out.Commit()))

@@ -110,13 +110,3 @@ func (r *read) isWhole(e entry, narrowed *fileScan) bool {
 		}
 	}
 }
-
-// pause waits, and reports whether the context is still live.
-func pause(ctx context.Context, length time.Duration) bool {
-	select {
-	case <-time.After(length):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/connector/internal/codec"
+	"github.com/flowsql/flowsql/connector/internal/wait"
 )
 
 // quietTime is how long a file that is taken whole must have been left alone, as one may look whole between two of its parts.
@@ -134,7 +135,7 @@ func (w *diskWatch) adoptWhole(e entry, f *os.File, print fingerprint, narrowed 
 		}
 	}
 	if left := min(quietTime-age(e), quietTime); left > 0 {
-		pause(w.feed.ctx, left)
+		wait.For(w.feed.ctx, left)
 	}
 	isWhole := w.isWhole(e, narrowed)
 	if info, err := f.Stat(); err != nil || !isWhole || !isUnchanged(localEntry(e.path, info), e) {

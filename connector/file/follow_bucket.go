@@ -9,6 +9,7 @@ import (
 
 	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/connector/internal/codec"
+	"github.com/flowsql/flowsql/connector/internal/wait"
 )
 
 // objectsAtOnce is how many objects a feed reads side by side.
@@ -42,7 +43,7 @@ func (w *bucketWatch) run() error {
 		if err := w.poll(); err != nil {
 			return err
 		}
-		if w.scan.SkipsHistory = false; !pause(w.feed.ctx, w.interval) {
+		if w.scan.SkipsHistory = false; !wait.For(w.feed.ctx, w.interval) {
 			return nil
 		}
 	}

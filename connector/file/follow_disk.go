@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/flowsql/flowsql/connector"
+	"github.com/flowsql/flowsql/connector/internal/wait"
 )
 
 const (
@@ -91,7 +92,7 @@ func (w *diskWatch) run() error {
 		if err := w.poll(); err != nil {
 			return err
 		}
-		if !pause(w.feed.ctx, max(w.interval, time.Duration(w.listed)*pausePerFile)) {
+		if !wait.For(w.feed.ctx, max(w.interval, time.Duration(w.listed)*pausePerFile)) {
 			return nil
 		}
 	}

@@ -70,20 +70,7 @@ func (g glob) matches(names []string) bool {
 	return g.admits(names[0]) && g[1:].matches(names[1:])
 }
 
-// Glob returns the files that a path, a directory or a pattern names, in sorted order. There is at least one.
-func (a Access) Glob(pattern string) ([]string, error) {
-	entries, err := a.find(pattern)
-	if err == nil && len(entries) == 0 {
-		err = errNoMatch(pattern)
-	}
-	var paths []string
-	for _, e := range entries {
-		paths = append(paths, e.path)
-	}
-	return paths, err
-}
-
-// find is Glob for any number of files.
+// find returns the files that a path, a directory or a pattern names, in sorted order.
 func (a Access) find(pattern string) (found []entry, err error) {
 	name, err := a.resolve(pattern)
 	if err != nil {
@@ -96,7 +83,7 @@ func (a Access) find(pattern string) (found []entry, err error) {
 		return []entry{localEntry(pattern, info)}, nil
 	case err == nil:
 	case a.escapes(err) || !hasWildcard(name) && !isAbsent(err):
-		return nil, a.describe(err, "open file", pattern)
+		return nil, a.translate(err, "open file", pattern)
 	case !hasWildcard(name):
 		return nil, nil
 	default:
@@ -125,7 +112,7 @@ func (a Access) walk(at string, levels glob, found *[]entry) error {
 	case isAbsent(err):
 		return nil
 	case err != nil:
-		return a.describe(err, "open file", at)
+		return a.translate(err, "open file", at)
 	case len(levels) == 0 && !info.IsDir():
 		*found = append(*found, localEntry(at, info))
 	}
@@ -134,7 +121,7 @@ func (a Access) walk(at string, levels glob, found *[]entry) error {
 	}
 	children, err := a.readDirectory(at)
 	if err != nil && !isAbsent(err) {
-		return a.describe(err, "open directory", at)
+		return a.translate(err, "open directory", at)
 	}
 	if levels[0] == anyDepth {
 		if err := a.walk(at, levels[1:], found); err != nil {

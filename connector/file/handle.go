@@ -69,7 +69,7 @@ func (h *handle) ReadAt(p []byte, offset int64) (n int, err error) {
 	case err == io.EOF && offset+int64(n) < h.info.Size():
 		return n, h.changed()
 	case err != nil && err != io.EOF:
-		return n, describe(err, "read from file", h.path)
+		return n, translate(err, "read from file", h.path)
 	}
 	return n, err
 }

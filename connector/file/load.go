@@ -8,6 +8,7 @@ import (
 	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/connector/format"
 	"github.com/flowsql/flowsql/connector/internal/codec"
+	"github.com/flowsql/flowsql/connector/internal/wait"
 	"github.com/flowsql/flowsql/vector"
 )
 
@@ -16,7 +17,7 @@ func (a Access) Load(path string, options map[string]string, columns []vector.Fi
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	if scan.Context != nil {
-		defer cancelOn(scan.Context.Done, cancel)()
+		defer wait.CancelOn(scan.Context.Done, cancel)()
 	}
 	if _, err := format.ForPath(path, options); err != nil {
 		return err

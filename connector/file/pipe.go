@@ -3,6 +3,7 @@ package file
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"io"
 	"io/fs"
 	"sync"
@@ -107,7 +108,7 @@ func (p *pipe) relay(open func() (io.ReadCloser, error)) error {
 		} else if err == io.EOF {
 			return nil
 		} else if err != nil {
-			return describe(err, "read from", p.name)
+			return translate(err, "read from", p.name)
 		}
 	}
 }
@@ -144,7 +145,7 @@ func (p *pipe) receive(cancelled <-chan struct{}, timeout <-chan time.Time) (has
 	case <-cancelled:
 	case <-p.interrupt:
 	}
-	return false, sqlerr.New(sqlerr.QueryCanceled, "canceling statement due to user request")
+	return false, sqlerr.From(context.Canceled)
 }
 
 func (p *pipe) errTaken() error {

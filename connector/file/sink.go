@@ -17,9 +17,9 @@ import (
 	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/connector/file/object"
 	"github.com/flowsql/flowsql/connector/format"
+	"github.com/flowsql/flowsql/connector/internal/changelog"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
-	"github.com/flowsql/flowsql/vector/datetime"
 )
 
 // sink writes a file for each commit: under a hidden name at first, which Commit changes to the one that readers see.
@@ -34,15 +34,7 @@ type sink struct {
 	rollInterval time.Duration
 }
 
-// NewSink returns the sink that writes files into the directory that the option "path" names. It writes nothing until Open.
-func NewSink(access Access, options map[string]string, output connector.Output) (connector.Sink, error) {
-	s, err := newSink(access, options, output)
-	if err != nil {
-		return nil, err
-	}
-	return s, nil
-}
-
+// newSink writes nothing until Open.
 func newSink(access Access, options map[string]string, output connector.Output) (*sink, error) {
 	s := &sink{output: output, columns: output.Columns, options: map[string]string{"format": "csv"}}
 	if maps.Copy(s.options, options); strings.EqualFold(s.options["format"], "csv") {
@@ -51,11 +43,11 @@ func newSink(access Access, options map[string]string, output connector.Output) 
 		}
 	}
 	if output.ShowsOp {
-		if slices.ContainsFunc(s.columns, func(f vector.Field) bool { return f.Name == opColumn.Name }) {
-			return nil, sqlerr.New(sqlerr.DuplicateColumn, `column "op" specified more than once`).
-				WithHint("The files of this sink start with a column op of their own. Rename the query's with AS.")
+		withOp, err := changelog.WithOpColumn(s.columns)
+		if err != nil {
+			return nil, err
 		}
-		s.columns = slices.Concat([]vector.Field{opColumn}, s.columns)
+		s.columns = withOp
 	}
 	given := connector.NewOptions(s.options)
 	s.path, s.extension = given.String("path", ""), given.Choice("format", "csv", "json", "parquet")
@@ -65,7 +57,10 @@ func newSink(access Access, options map[string]string, output connector.Output) 
 	if object.IsURL(s.path) {
 		s.options = withoutStoreOptions(s.options)
 	}
-	s.rollSize, s.rollInterval = sizeOption(given, "roll_size", "128MB"), durationOption(given, "roll_interval", "10 seconds")
+	s.rollSize, s.rollInterval = sizeOption(given, "roll_size", "128MB"), given.Duration("roll_interval", 10*time.Second)
+	if s.rollInterval == 0 {
+		given.Fail(sqlerr.New(sqlerr.InvalidParameterValue, "roll_interval must be more than zero"))
+	}
 	if err := given.Err(); err != nil {
 		return nil, err
 	}
@@ -81,8 +76,6 @@ func newSink(access Access, options map[string]string, output connector.Output) 
 	}
 	return s, nil
 }
-
-var opColumn = vector.Field{Name: "op", Type: vector.Text.Type()}
 
 func (s *sink) newEncoder(to io.Writer) (format.Writer, error) {
 	given := connector.NewOptions(s.options)
@@ -122,17 +115,6 @@ func sizeOption(options *connector.Options, name, fallback string) int64 {
 	}
 	options.Fail(sqlerr.New(sqlerr.InvalidParameterValue, "%s %q is not a positive size", name, text).WithHint("Give one such as '%s'.", fallback))
 	return 0
-}
-
-func durationOption(options *connector.Options, name, fallback string) time.Duration {
-	text := options.String(name, fallback)
-	interval, err := datetime.ParseInterval([]byte(text))
-	nanos := (float64(interval.Days)*24*3600e6 + float64(interval.Micros)) * 1e3
-	if err != nil || interval.Months != 0 || nanos <= 0 || nanos >= math.MaxInt64 {
-		options.Fail(sqlerr.New(sqlerr.InvalidParameterValue, "%s %q is not a positive length of time, in days or less", name, text).
-			WithHint("Give one such as '%s'.", fallback))
-	}
-	return time.Duration(nanos)
 }
 
 // Open finishes the last commit and removes this sink's other hidden files, so it needs no row before last.Position.

@@ -26,7 +26,7 @@ func (d bucketDirectory) names(ctx context.Context, prefixes ...string) (names [
 	return names, nil
 }
 
-func (d bucketDirectory) create(ctx context.Context, name string) (Destination, error) {
+func (d bucketDirectory) create(ctx context.Context, name string) (Output, error) {
 	return d.client.Create(ctx, d.prefix+name), nil
 }
 

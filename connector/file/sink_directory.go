@@ -17,7 +17,7 @@ type directory interface {
 	// names makes the directory if need be, and returns the names in it. It may leave out those that start with no prefix.
 	names(ctx context.Context, prefixes ...string) ([]string, error)
 	// create starts a file whose Commit makes it durable.
-	create(ctx context.Context, name string) (Destination, error)
+	create(ctx context.Context, name string) (Output, error)
 	// rename may be repeated for as long as the old name is there.
 	rename(ctx context.Context, from, to string) error
 	remove(ctx context.Context, name string) error
@@ -39,7 +39,7 @@ func newDiskDirectory(access Access, path string) (directory, error) {
 	switch info, err := access.tree.Stat(dir); {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
-		return nil, access.describe(err, "open directory", path)
+		return nil, access.translate(err, "open directory", path)
 	case !info.IsDir():
 		return nil, sqlerr.New(sqlerr.WrongObjectType, "%q is not a directory", path).WithHint("A sink writes many files, into a directory.")
 	}
@@ -48,11 +48,11 @@ func newDiskDirectory(access Access, path string) (directory, error) {
 
 func (d diskDirectory) names(context.Context, ...string) (names []string, err error) {
 	if err := d.make(d.dir); err != nil {
-		return nil, d.access.describe(err, "create directory", d.path)
+		return nil, d.access.translate(err, "create directory", d.path)
 	}
 	children, err := d.access.readDirectory(d.dir)
 	if err != nil {
-		return nil, d.access.describe(err, "open directory", d.path)
+		return nil, d.access.translate(err, "open directory", d.path)
 	}
 	for _, child := range children {
 		names = append(names, child.Name())
@@ -78,22 +78,22 @@ func (d diskDirectory) make(dir string) error {
 
 func (d diskDirectory) at(name string) string { return filepath.Join(d.dir, name) }
 
-func (d diskDirectory) describe(err error) error {
+func (d diskDirectory) translate(err error) error {
 	if err == nil {
 		return nil
 	}
-	return d.access.describe(err, "write to directory", d.path)
+	return d.access.translate(err, "write to directory", d.path)
 }
 
 func (d diskDirectory) rename(_ context.Context, from, to string) error {
-	return d.describe(d.access.tree.Rename(d.at(from), d.at(to)))
+	return d.translate(d.access.tree.Rename(d.at(from), d.at(to)))
 }
 
 func (d diskDirectory) remove(_ context.Context, name string) error {
-	return d.describe(d.access.tree.Remove(d.at(name)))
+	return d.translate(d.access.tree.Remove(d.at(name)))
 }
 
-func (d diskDirectory) sync() error { return d.describe(d.syncAt(d.dir)) }
+func (d diskDirectory) sync() error { return d.translate(d.syncAt(d.dir)) }
 
 func (d diskDirectory) syncAt(name string) error {
 	if runtime.GOOS == "windows" {
@@ -109,10 +109,10 @@ func (d diskDirectory) syncAt(name string) error {
 
 const draftBuffer = 64 << 10
 
-func (d diskDirectory) create(_ context.Context, name string) (Destination, error) {
+func (d diskDirectory) create(_ context.Context, name string) (Output, error) {
 	f, err := d.access.tree.OpenFile(d.at(name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
-		return nil, d.describe(err)
+		return nil, d.translate(err)
 	}
 	return &diskDraft{d, name, f, bufio.NewWriterSize(f, draftBuffer)}, nil
 }
@@ -126,13 +126,13 @@ type diskDraft struct {
 
 func (d *diskDraft) Write(p []byte) (int, error) {
 	n, err := d.buffer.Write(p)
-	return n, d.in.describe(err)
+	return n, d.in.translate(err)
 }
 
 func (d *diskDraft) Commit() error {
 	for _, step := range []func() error{d.buffer.Flush, d.file.Sync, d.file.Close} {
 		if err := step(); err != nil {
-			return d.in.describe(err)
+			return d.in.translate(err)
 		}
 	}
 	return d.in.sync()

@@ -130,12 +130,12 @@ func TestSinkWritesEachRowOnceWhereverItFails(t *testing.T) {
 				point = 0
 				fails := func() bool { point++; return point == first || point == first+gap }
 				access.tree = faultyTree{access.tree, fails}
-				s, err := NewSink(access, map[string]string{"path": "a/b", "format": format}, changes)
+				s, err := newSink(access, map[string]string{"path": "a/b", "format": format}, changes)
 				check(t, err)
 				var last connector.Prepared
 				for size := int64(2); ; size = 3 { // A second try need not cut the rows as the first did.
 					err := deliver(t, s, &last, size, fails)
-					if _, isPermanent := errors.AsType[connector.Permanent](err); isPermanent || point > 1000 {
+					if connector.IsPermanent(err) || point > 1000 {
 						t.Fatalf("%s, point %d: %v", format, first, err)
 					}
 					if consume(t, dir); err == nil {
@@ -157,7 +157,7 @@ func TestSinkShowsOnlyWhatIsCommitted(t *testing.T) {
 	check(t, err)
 	save(t, filepath.Join(dir, "out/.abc12-other"), "")
 	plain := connector.Output{ID: changes.ID, Columns: changes.Columns, Zone: time.UTC}
-	s, err := NewSink(access, map[string]string{"path": "out", "roll_size": "5 B", "roll_interval": "1 minute"}, plain)
+	s, err := newSink(access, map[string]string{"path": "out", "roll_size": "5 B", "roll_interval": "1 minute"}, plain)
 	check(t, err)
 	w, _, err := s.Open(t.Context(), connector.Prepared{})
 	check(t, err)
@@ -182,14 +182,14 @@ func TestSinkShowsOnlyWhatIsCommitted(t *testing.T) {
 	check(t, err)
 	token, err := w.Prepare(t.Context(), 3)
 	check(t, errors.Join(err, os.Remove(filepath.Join(dir, "out", string(token)))))
-	if _, isPermanent := errors.AsType[connector.Permanent](w.Commit(t.Context())); !isPermanent {
+	if !connector.IsPermanent(w.Commit(t.Context())) {
 		t.Error("the loss of a prepared file went unnoticed")
 	}
 }
 
 func TestSinkOfAnOlderCopyOverwritesNothing(t *testing.T) {
 	access := Anywhere(t.TempDir())
-	s, err := NewSink(access, map[string]string{"path": "."}, changes)
+	s, err := newSink(access, map[string]string{"path": "."}, changes)
 	check(t, err)
 	check(t, deliver(t, s, &connector.Prepared{}, 2, never))
 	if err := deliver(t, s, &connector.Prepared{Position: 4}, 3, never); !sqlerr.Is(err, sqlerr.ObjectNotInPrerequisiteState) {
@@ -216,9 +216,10 @@ func TestSinkOptions(t *testing.T) {
 		"path=o roll_size=1XB":      "22023",
 		"path=o roll_interval=1mon": "22023",
 		"path=o roll_interval=-1s":  "22023",
+		"path=o roll_interval=0s":   "22023",
 	} {
 		got := ""
-		if _, err := NewSink(access, readtest.Options(options), changes); err != nil {
+		if _, err := newSink(access, readtest.Options(options), changes); err != nil {
 			got = fmt.Sprint(sqlerr.From(err).Code, err, sqlerr.From(err).Hint)
 		}
 		if !strings.Contains(got, want) || want == "" && got != "" {

@@ -2,11 +2,11 @@ package file
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/connector/format"
+	"github.com/flowsql/flowsql/connector/internal/changelog"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
 )
@@ -21,7 +21,7 @@ type sinkWriter struct {
 // part is a hidden file that is being written.
 type part struct {
 	name    string
-	file    Destination
+	file    Output
 	encoder format.Writer
 	size    int64
 	err     error // Tells the disk's faults from those of the rows, whatever the encoder makes of them.
@@ -45,7 +45,7 @@ func (w *sinkWriter) Write(ctx context.Context, rows *vector.Batch) (isFull bool
 		}
 	}
 	if w.output.ShowsOp {
-		rows = withOp(rows)
+		rows = changelog.WithOp(rows)
 	}
 	if err := w.part.encoder.Write(rows); err != nil {
 		return false, w.errEncoding(err)
@@ -70,18 +70,6 @@ func (w *sinkWriter) errEncoding(err error) error {
 		return w.part.err
 	}
 	return connector.Permanent{Cause: err}
-}
-
-var signs = vector.OfStrings(opColumn.Type, "+", "-")
-
-func withOp(rows *vector.Batch) *vector.Batch {
-	picks := make([]uint32, rows.Rows)
-	for i, weight := range rows.Weights {
-		if weight < 0 {
-			picks[i] = 1
-		}
-	}
-	return &vector.Batch{Columns: slices.Concat([]*vector.Vector{signs.Take(picks)}, rows.Columns), Rows: rows.Rows}
 }
 
 func (w *sinkWriter) Prepare(_ context.Context, position int64) (token []byte, err error) {

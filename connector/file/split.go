@@ -11,6 +11,7 @@ import (
 	"github.com/flowsql/flowsql/connector/format"
 	"github.com/flowsql/flowsql/connector/internal/block"
 	"github.com/flowsql/flowsql/connector/internal/codec"
+	"github.com/flowsql/flowsql/connector/internal/wait"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 )
 
@@ -97,30 +98,13 @@ func (s *split) Name() string { return s.name }
 
 func (s *split) Next() (connector.Morsel, error) {
 	if s.cancelled != nil {
-		defer cancelOn(s.cancelled(), s.cancel)()
+		defer wait.CancelOn(s.cancelled(), s.cancel)()
 	}
 	morsels, err := s.start()
 	if err != nil {
 		return nil, err
 	}
 	return morsels.Next()
-}
-
-// cancelOn calls cancel if a channel is closed before stop is called.
-func cancelOn(done <-chan struct{}, cancel func()) (stop func()) {
-	stopped := make(chan struct{})
-	var watcher sync.WaitGroup
-	watcher.Go(func() {
-		select {
-		case <-done:
-			cancel()
-		case <-stopped:
-		}
-	})
-	return func() {
-		close(stopped)
-		watcher.Wait()
-	}
 }
 
 func (s *split) Close() error {

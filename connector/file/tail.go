@@ -128,7 +128,7 @@ func (t *tail) read() (morsel connector.Morsel, err error) {
 	case err == errNotLinewise:
 		return nil, errChanged(t.path, "no longer has a record on each line")
 	case err != nil && !isKnown:
-		return nil, describe(err, "read from file", t.path)
+		return nil, translate(err, "read from file", t.path)
 	case isHistory:
 		if isDrained {
 			t.historyEnd = 0

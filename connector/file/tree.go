@@ -6,8 +6,15 @@ import (
 	"path/filepath"
 )
 
-// rootedTree is the files below one directory.
-type rootedTree struct{ *os.Root }
+// tree is what os.Root and the whole file system have in common.
+type tree interface {
+	OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error)
+	Stat(name string) (fs.FileInfo, error)
+	Readlink(name string) (string, error)
+	Mkdir(name string, perm fs.FileMode) error
+	Rename(from, to string) error
+	Remove(name string) error
+}
 
 // openTree is the whole file system, with the directory at which relative paths start.
 type openTree string

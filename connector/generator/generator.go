@@ -1,7 +1,7 @@
 // Package generator makes up rows, at a set rate and disorder.
 //
 // A row depends only on the options, its number and the time of CREATE. So every query sees
-// the same rows, and a restored one goes on from a row's number.
+// the same rows, and a restored one goes on from a row's number. A source is immutable.
 package generator
 
 import (

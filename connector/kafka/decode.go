@@ -11,6 +11,7 @@ import (
 	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/connector/format/avro"
 	"github.com/flowsql/flowsql/connector/format/message"
+	"github.com/flowsql/flowsql/connector/internal/codec"
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/jsonb"
 )
@@ -52,7 +53,7 @@ type decoder struct {
 }
 
 func (s *source) newDecoder(scan connector.Scan) *decoder {
-	d := &decoder{source: s, scan: scan, zone: time.UTC, key: slices.IndexFunc(s.columns, func(f vector.Field) bool { return f.Name == "_key" })}
+	d := &decoder{source: s, scan: scan, zone: time.UTC, key: codec.IndexOf(s.columns, "_key")}
 	if scan.Context != nil {
 		d.zone = scan.Context.Zone
 	}

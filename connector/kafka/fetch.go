@@ -3,7 +3,6 @@ package kafka
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"slices"
 	"time"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/flowsql/flowsql/connector"
+	"github.com/flowsql/flowsql/connector/internal/wait"
 )
 
 const (
@@ -42,7 +42,7 @@ func (r *reader) fetchFrom(broker int32, nudge <-chan struct{}) {
 		r.mutex.Lock()
 		for _, p := range asked {
 			if p.isFetching = false; p.leader.id != broker {
-				signal(r.fetchers[p.leader.id])
+				wait.Wake(r.fetchers[p.leader.id])
 			}
 		}
 		r.mutex.Unlock()
@@ -54,7 +54,7 @@ func (r *reader) fetchFrom(broker int32, nudge <-chan struct{}) {
 			r.report(broker, err)
 		}
 		if err != nil {
-			if signal(r.isStale); !hasMoved {
+			if wait.Wake(r.isStale); !hasMoved {
 				backoff.Wait(r.ctx)
 			}
 		}
@@ -65,12 +65,12 @@ func (r *reader) fetchFrom(broker int32, nudge <-chan struct{}) {
 func (r *reader) plan(broker int32) (request *kmsg.FetchRequest, asked []*partition) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	share, wait := min(readAhead/max(len(r.partitions), 1), greatestShare), longWait
+	share, hold := min(readAhead/max(len(r.partitions), 1), greatestShare), longWait
 	for _, p := range r.partitions {
 		switch {
 		case p.leader.id != broker || p.isFetched():
 		case p.queued >= share || p.isFetching:
-			wait = shortWait
+			hold = shortWait
 		default:
 			asked, p.isFetching = append(asked, p), true
 		}
@@ -79,7 +79,7 @@ func (r *reader) plan(broker int32) (request *kmsg.FetchRequest, asked []*partit
 	slices.SortStableFunc(asked, func(a, b *partition) int { return cmp.Compare(a.servedAt, b.servedAt) })
 	request = kmsg.NewPtrFetchRequest()
 	request.ReplicaID, request.IsolationLevel = -1, r.isolation()
-	request.MinBytes, request.MaxBytes, request.MaxWaitMillis = 1, readAhead/8, int32(wait.Milliseconds())
+	request.MinBytes, request.MaxBytes, request.MaxWaitMillis = 1, readAhead/8, int32(hold.Milliseconds())
 	for i, p := range asked {
 		if i == 0 || p.topic != asked[i-1].topic {
 			request.Topics = append(request.Topics, kmsg.FetchRequestTopic{Topic: p.topic, TopicID: p.topicID})
@@ -111,7 +111,7 @@ func (r *reader) fetch(broker int32, request *kmsg.FetchRequest, asked []*partit
 				answer.RecordBatches = bytes.Clone(answer.RecordBatches)
 			}
 			moved, cause := r.accept(asked[i], &answer, round)
-			if _, isPermanent := errors.AsType[connector.Permanent](cause); isPermanent {
+			if connector.IsPermanent(cause) {
 				return hasMoved, cause
 			}
 			hasMoved, err = hasMoved || moved, cmp.Or(err, cause)

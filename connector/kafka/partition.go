@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/flowsql/flowsql/connector"
+	"github.com/flowsql/flowsql/connector/internal/wait"
 )
 
 const (
@@ -147,7 +148,7 @@ func (p *partition) take() (*morsel, <-chan struct{}, error) {
 	case len(p.queue) > 0:
 		m := p.queue[0]
 		p.queue[0], p.queue, p.queued = nil, p.queue[1:], p.queued-m.size
-		signal(r.fetchers[p.leader.id])
+		wait.Wake(r.fetchers[p.leader.id])
 		return m, nil, nil
 	case p.isFetched():
 		return nil, nil, io.EOF

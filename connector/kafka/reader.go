@@ -3,7 +3,6 @@ package kafka
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -14,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/flowsql/flowsql/connector"
+	"github.com/flowsql/flowsql/connector/internal/wait"
 )
 
 const (
@@ -98,14 +98,14 @@ func (r *reader) report(who int32, err error) {
 	if r.ctx.Err() != nil {
 		return
 	}
-	_, isPermanent := errors.AsType[connector.Permanent](err)
+	isPermanent := connector.IsPermanent(err)
 	r.mutex.Lock()
 	if err != nil && len(r.troubles) == 0 {
 		r.troubledAt = time.Now()
 	}
 	wasTroubled := r.troubles[who] != nil
 	if delete(r.troubles, who); err != nil {
-		r.troubles[who] = r.explain(err)
+		r.troubles[who] = r.translate(err)
 	}
 	if r.watcher != nil && !isPermanent && (err != nil || wasTroubled) {
 		r.watcher.Report(cmp.Or(slices.Collect(maps.Values(r.troubles))...))
@@ -113,23 +113,15 @@ func (r *reader) report(who int32, err error) {
 	isOver := isPermanent || err != nil && r.isBounded() && time.Since(r.troubledAt) > patience/2
 	r.mutex.Unlock()
 	if isOver {
-		r.update(func() { r.failure = cmp.Or(r.failure, r.explain(err)) })
+		r.update(func() { r.failure = cmp.Or(r.failure, r.translate(err)) })
 		r.cancel()
 	}
 }
 
 // surveyFirst is the survey for which a batch query waits.
-func (r *reader) surveyFirst(cancelled func() <-chan struct{}) error {
-	if cancelled != nil {
-		stop, done := cancelled(), make(chan struct{})
-		defer close(done)
-		go func() {
-			select {
-			case <-stop:
-				r.cancel()
-			case <-done:
-			}
-		}()
+func (r *reader) surveyFirst() error {
+	if r.scan.Cancelled != nil {
+		defer wait.CancelOn(r.scan.Cancelled(), r.cancel)()
 	}
 	var backoff connector.Backoff
 	for deadline := time.Now().Add(patience / 2); ; {
@@ -138,7 +130,7 @@ func (r *reader) surveyFirst(cancelled func() <-chan struct{}) error {
 			return r.ctx.Err()
 		}
 		if !kerr.IsRetriable(err) || time.Now().After(deadline) || !backoff.Wait(r.ctx) {
-			return r.explain(err)
+			return r.translate(err)
 		}
 	}
 }
@@ -210,7 +202,7 @@ func (r *reader) survey() (err error) {
 			}
 		}
 		for _, nudge := range r.fetchers {
-			signal(nudge)
+			wait.Wake(nudge)
 		}
 	})
 	return err

@@ -11,6 +11,7 @@ import (
 	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/connector/format/avro"
 	"github.com/flowsql/flowsql/connector/format/message"
+	"github.com/flowsql/flowsql/connector/internal/codec"
 	"github.com/flowsql/flowsql/vector"
 )
 
@@ -105,10 +106,7 @@ func keyFrom(o *connector.Options, columns []vector.Field) (key []int) {
 	if !o.Has("key") {
 		return nil
 	}
-	names := make([]string, len(columns))
-	for i, column := range columns {
-		names[i] = column.Name
-	}
+	names := codec.Names(columns)
 	for _, name := range requiredList(o, "key", "id") {
 		i := slices.Index(names, name)
 		if i < 0 {
@@ -157,7 +155,7 @@ func (s *sink) Open(ctx context.Context, last connector.Prepared) (connector.Wri
 	w := &writer{sink: s, client: client}
 	if w.committed, err = w.recover(ctx, last); err != nil {
 		w.Close()
-		return nil, 0, s.explain(err)
+		return nil, 0, s.translate(err)
 	}
 	return w, w.committed, nil
 }

@@ -30,8 +30,8 @@ type source struct {
 	decodesToJSON bool            // Values are Avro records, and not envelopes.
 }
 
-// stream is a source that a continuous query follows.
-type stream struct{ *source }
+// follower is a source that a continuous query follows.
+type follower struct{ *source }
 
 func newSource(ctx context.Context, d connector.Definition) (connector.Source, error) {
 	o := d.Options
@@ -45,7 +45,7 @@ func newSource(ctx context.Context, d connector.Definition) (connector.Source, e
 	if strings.HasPrefix(format, "debezium") {
 		made = newMirror(s, d)
 	} else if d.IsStream {
-		made = stream{s}
+		made = follower{s}
 	}
 	if s.columns == nil && format != "avro" {
 		var err error
@@ -98,7 +98,7 @@ func (s *source) EstimateRows() int64 { return 1 << 20 }
 
 func (s *source) Open(scan connector.Scan) ([]connector.Split, error) {
 	r := s.newReader(scan, nil)
-	if err := r.surveyFirst(scan.Cancelled); err != nil {
+	if err := r.surveyFirst(); err != nil {
 		r.Close()
 		return nil, err
 	}
@@ -106,7 +106,7 @@ func (s *source) Open(scan connector.Scan) ([]connector.Split, error) {
 	return r.Splits()
 }
 
-func (s stream) Follow(scan connector.Scan, watcher connector.Watcher) (connector.Feed, error) {
+func (s follower) Follow(scan connector.Scan, watcher connector.Watcher) (connector.Feed, error) {
 	r := s.newReader(scan, watcher)
 	r.tasks.Go(r.supervise)
 	return r, nil

@@ -10,7 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/flowsql/flowsql/connector"
-	"github.com/flowsql/flowsql/connector/format/message"
+	"github.com/flowsql/flowsql/connector/internal/changelog"
 	"github.com/flowsql/flowsql/vector"
 )
 
@@ -44,7 +44,7 @@ func (*writer) Patience() time.Duration { return 0 }
 func (w *writer) Write(ctx context.Context, rows *vector.Batch) (isFull bool, err error) {
 	if w.begunAt.IsZero() {
 		if err := w.client.BeginTransaction(); err != nil {
-			return false, w.explain(err)
+			return false, w.translate(err)
 		}
 		w.begunAt = time.Now()
 	}
@@ -57,7 +57,7 @@ func (w *writer) Write(ctx context.Context, rows *vector.Batch) (isFull bool, er
 			return false, err
 		}
 	} else if w.showsOp {
-		rows = message.WithOp(rows)
+		rows = changelog.WithOp(rows)
 	}
 	w.produce(keys, w.value.encode(rows))
 	if w.client.BufferedProduceBytes()+w.client.BufferedProduceRecords()*recordOverhead > sendBuffer {
@@ -133,18 +133,18 @@ func (w *writer) flush(ctx context.Context) error {
 		err := w.client.Flush(attempt)
 		cancel()
 		if failure := w.failure.Load(); failure != nil {
-			return w.explainProduce(*failure)
+			return w.translateProduce(*failure)
 		}
 		if err == nil || ctx.Err() != nil {
 			return err
 		}
 		if w.client.BufferedProduceRecords() == before {
-			return w.explain(errors.New("no message was acknowledged in " + patience.String()))
+			return w.translate(errors.New("no message was acknowledged in " + patience.String()))
 		}
 	}
 }
 
-func (w *writer) explainProduce(err error) error {
+func (w *writer) translateProduce(err error) error {
 	switch {
 	case isAny(err, kerr.MessageTooLarge, kerr.RecordListTooLarge):
 		return connector.Permanent{Cause: connector.Errorf(connector.BadData, "a message is too large for topic %q", w.topic).
@@ -153,7 +153,7 @@ func (w *writer) explainProduce(err error) error {
 		return connector.Permanent{Cause: connector.Errorf(connector.BadData, "topic %q refused a message: %v", w.topic, err).
 			WithHint("A compacted topic needs the option key.")}
 	}
-	return w.explain(err)
+	return w.translate(err)
 }
 
 func (w *writer) Prepare(ctx context.Context, position int64) ([]byte, error) {
@@ -162,7 +162,7 @@ func (w *writer) Prepare(ctx context.Context, position int64) ([]byte, error) {
 		return nil, err
 	}
 	w.prepared = position
-	return token{From: w.committed, At: time.Now().Unix()}.encode(), w.explain(w.storePosition(ctx, position))
+	return token{From: w.committed, At: time.Now().Unix()}.encode(), w.translate(w.storePosition(ctx, position))
 }
 
 func (w *writer) Commit(ctx context.Context) error {
@@ -170,7 +170,7 @@ func (w *writer) Commit(ctx context.Context) error {
 	defer cancel()
 	w.begunAt = time.Time{} // After an error the outcome is unknown, and the next Open finds it out.
 	if err := w.client.EndTransaction(ctx, kgo.TryCommit); err != nil {
-		return w.explain(err)
+		return w.translate(err)
 	}
 	w.committed = w.prepared
 	return nil

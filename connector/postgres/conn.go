@@ -17,13 +17,14 @@ const patience = time.Minute
 
 // PostgreSQL's SQLSTATEs, beyond those of the package connector.
 const (
-	undefinedTable   connector.Code = "42P01"
-	undefinedColumn  connector.Code = "42703"
-	datatypeMismatch connector.Code = "42804"
-	noUniqueIndex    connector.Code = "42P10"
-	notNullViolation connector.Code = "23502"
-	uniqueViolation  connector.Code = "23505"
-	queryCanceled    connector.Code = "57014"
+	undefinedTable    connector.Code = "42P01"
+	undefinedColumn   connector.Code = "42703"
+	datatypeMismatch  connector.Code = "42804"
+	noUniqueIndex     connector.Code = "42P10"
+	notNullViolation  connector.Code = "23502"
+	uniqueViolation   connector.Code = "23505"
+	noPrivilege       connector.Code = "42501"
+	protocolViolation connector.Code = "08P01"
 )
 
 // conn is a connection whose errors have a SQLSTATE.

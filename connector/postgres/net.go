@@ -58,13 +58,3 @@ func (n *net) take(key []int) (added, removed *vector.Batch, err error) {
 	successors := kept.Find(removedKeys.Columns, vector.Hash(removedKeys.Columns, removed.Rows))
 	return added, removed.Filter(slices.DeleteFunc(vector.Sequence(0, removed.Rows), func(row uint32) bool { return successors[row] != vector.NoRow })), nil
 }
-
-// lastOfEachKey returns those rows, in ascending order.
-func lastOfEachKey(keys *vector.Batch) []uint32 {
-	ids, lasts := vector.NewKeyTable(keys.Types()).Insert(keys.Columns, vector.Hash(keys.Columns, keys.Rows))
-	for row, id := range ids {
-		lasts[id] = uint32(row)
-	}
-	slices.Sort(lasts)
-	return lasts
-}

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/flowsql/flowsql/connector"
+	"github.com/flowsql/flowsql/connector/internal/codec"
 	"github.com/flowsql/flowsql/vector"
 )
 
@@ -75,10 +76,10 @@ func (s *source) inspect(ctx context.Context, m *mirror) error {
 			}
 		}
 	}
-	if _, err := t.find(namesOf(s.columns)); err != nil {
+	if _, err := t.find(codec.Names(s.columns)); err != nil {
 		return err
 	}
-	if _, err := c.exec(ctx, "SELECT "+quoteAll(namesOf(s.columns))+" FROM "+t.quoted()+" LIMIT 0"); err != nil || m == nil {
+	if _, err := c.exec(ctx, "SELECT "+quoteAll(codec.Names(s.columns))+" FROM "+t.quoted()+" LIMIT 0"); err != nil || m == nil {
 		return err
 	}
 	return m.inspect(ctx, c, t)
@@ -87,19 +88,11 @@ func (s *source) inspect(ctx context.Context, m *mirror) error {
 func (s *source) Columns() []vector.Field { return s.columns }
 func (s *source) EstimateRows() int64     { return s.estimate }
 
-func namesOf(fields []vector.Field) []string {
-	names := make([]string, len(fields))
-	for i, field := range fields {
-		names[i] = field.Name
-	}
-	return names
-}
-
 // placesOf returns the index of each name among the fields, or -1.
 func placesOf(names []string, fields []vector.Field) []int {
-	places, all := make([]int, len(names)), namesOf(fields)
+	places := make([]int, len(names))
 	for i, name := range names {
-		places[i] = slices.Index(all, name)
+		places[i] = codec.IndexOf(fields, name)
 	}
 	return places
 }

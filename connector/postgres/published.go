@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/flowsql/flowsql/connector"
+	"github.com/flowsql/flowsql/connector/internal/codec"
 )
 
 // published is how a table's changes reach the log and its publication.
@@ -58,7 +59,7 @@ func (m *mirror) describe(ctx context.Context, c conn) (*published, error) {
 		return nil, err
 	}
 	p := &published{table: t}
-	if p.columns, err = t.find(namesOf(m.columns)); err != nil {
+	if p.columns, err = t.find(codec.Names(m.columns)); err != nil {
 		return nil, connector.Permanent{Cause: withHint(err, undefinedColumn, startAnew)}
 	}
 	if _, err := c.get(ctx, p, describePublished, fmt.Sprint(t.OID), m.publication); err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/connector/format"
+	"github.com/flowsql/flowsql/connector/internal/wait"
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/function"
 	"github.com/flowsql/flowsql/vector/pgtext"
@@ -64,7 +65,7 @@ func (s *source) read(ctx context.Context, scan connector.Scan, produce func(con
 	ctx, cancel := context.WithCancel(ctx)
 	r := &reading{Split: splits[0], cancelled: scan.Cancelled, stopped: make(chan struct{})}
 	r.abort = func() {
-		out.CloseWithError(connector.Errorf(queryCanceled, "canceling statement due to user request"))
+		out.CloseWithError(connector.Describe(context.Canceled))
 		cancel()
 	}
 	go func() {
@@ -81,19 +82,7 @@ func (s *source) read(ctx context.Context, scan connector.Scan, produce func(con
 
 func (r *reading) Next() (connector.Morsel, error) {
 	if r.cancelled != nil {
-		cancelled, returned := r.cancelled(), make(chan struct{})
-		defer close(returned)
-		go func() {
-			select {
-			case <-cancelled:
-				select {
-				case <-returned: // A cursor outlives the statement that fetched from it.
-				default:
-					r.abort()
-				}
-			case <-returned:
-			}
-		}()
+		defer wait.CancelOn(r.cancelled(), r.abort)()
 	}
 	return r.Split.Next()
 }

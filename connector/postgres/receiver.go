@@ -10,6 +10,8 @@ import (
 	"github.com/jackc/pglogrepl"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
+
+	"github.com/flowsql/flowsql/connector/internal/wait"
 )
 
 // receiver is a replication connection. One goroutine reads ahead a bounded amount, and another
@@ -102,10 +104,7 @@ func (r *receiver) sendStatus(ctx context.Context) {
 // confirm lets the server forget what comes before the position.
 func (r *receiver) confirm(at pglogrepl.LSN) {
 	r.confirmed.Store(uint64(at))
-	select {
-	case r.report <- struct{}{}:
-	default:
-	}
+	wait.Wake(r.report)
 }
 
 func (r *receiver) stop() {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/tls"
 	"crypto/x509"
-	"io"
 	"maps"
 	"net/url"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/flowsql/flowsql/connector"
+	"github.com/flowsql/flowsql/connector/internal/certs"
 )
 
 // server is where to connect, and as whom.
@@ -109,36 +109,10 @@ func (s *server) addCertificates(config *tls.Config) error {
 	if config == nil {
 		return nil
 	}
-	if path := s.settings["sslrootcert"]; path != "" && path != "system" {
-		roots, err := s.readFile(path)
-		if err != nil {
-			return err
-		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(roots) {
-			return connector.Errorf(connector.BadOption, "the sslrootcert %q has no certificate in PEM form", path)
-		}
+	file := func(name string) certs.File { return certs.File{Option: name, Path: s.settings[name]} }
+	set := certs.Set{Files: s.files, CA: file("sslrootcert"), Cert: file("sslcert"), Key: file("sslkey")}
+	if set.CA.Path == "system" { // libpq's word for the system's authorities.
+		set.CA.Path = ""
 	}
-	if s.settings["sslcert"] == "" {
-		return nil
-	}
-	certificate, certificateErr := s.readFile(s.settings["sslcert"])
-	key, keyErr := s.readFile(s.settings["sslkey"])
-	if err := cmp.Or(certificateErr, keyErr); err != nil {
-		return err
-	}
-	pair, err := tls.X509KeyPair(certificate, key)
-	if err != nil {
-		return connector.Errorf(connector.BadOption, "sslcert and sslkey cannot be used: %v", err)
-	}
-	config.Certificates = []tls.Certificate{pair}
-	return nil
-}
-
-func (s *server) readFile(path string) ([]byte, error) {
-	file, err := s.files.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	return io.ReadAll(file)
+	return set.Apply(config, x509.NewCertPool())
 }

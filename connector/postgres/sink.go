@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/flowsql/flowsql/connector"
+	"github.com/flowsql/flowsql/connector/internal/codec"
 	"github.com/flowsql/flowsql/vector"
 )
 
@@ -22,7 +23,7 @@ const progressTable = "flowsql_progress"
 func newSink(ctx context.Context, d connector.Definition, output connector.Output) (connector.Sink, error) {
 	s := &sink{server: newServer(d), name: d.Options.Required("table", "public.totals"), output: output}
 	if d.Options.Has("key") {
-		all := namesOf(output.Columns)
+		all := codec.Names(output.Columns)
 		for name := range strings.SplitSeq(d.Options.String("key", ""), ",") {
 			if name = strings.TrimSpace(name); !slices.Contains(all, name) {
 				d.Options.Fail(connector.Errorf(undefinedColumn, "the key's column %q is not among the query's", name).
@@ -123,7 +124,7 @@ func (s *sink) keyOf(t *table) ([]string, error) {
 	switch {
 	case s.key != nil:
 		return s.key, nil
-	case t.PrimaryKey != nil && hasAll(namesOf(s.output.Columns), t.PrimaryKey):
+	case t.PrimaryKey != nil && hasAll(codec.Names(s.output.Columns), t.PrimaryKey):
 		return t.PrimaryKey, nil
 	case s.output.Retracts:
 		return nil, connector.Errorf(connector.NotReady, "the query withdraws rows, and there is no key by which to find them in %s", t.quoted()).

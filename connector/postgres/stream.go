@@ -177,7 +177,7 @@ type cell struct {
 	text []byte
 }
 
-var errCutShort = connector.Errorf("08P01", "PostgreSQL sent a row that is cut short")
+var errCutShort = connector.Errorf(protocolViolation, "PostgreSQL sent a row that is cut short")
 
 func cutTuple(cells []cell, data []byte) (_ []cell, rest []byte, err error) {
 	if len(data) < 2 {

@@ -9,6 +9,8 @@ import (
 
 	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/connector/format"
+	"github.com/flowsql/flowsql/connector/internal/changelog"
+	"github.com/flowsql/flowsql/connector/internal/codec"
 	"github.com/flowsql/flowsql/vector"
 )
 
@@ -44,7 +46,7 @@ func (s *sink) newWriter(ctx context.Context, c conn) (*writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	names := namesOf(s.output.Columns)
+	names := codec.Names(s.output.Columns)
 	if _, err := t.find(names); err != nil {
 		return nil, err
 	}
@@ -160,7 +162,7 @@ func (w *writer) flush(ctx context.Context) error {
 	if w.added, w.addedSize = nil, 0; w.keyPlaces == nil {
 		return w.copyIn(ctx, w.target, w.output.Columns, rows)
 	}
-	return w.upsert(ctx, rows.Filter(lastOfEachKey(rows.Select(w.keyPlaces))))
+	return w.upsert(ctx, rows.Filter(changelog.LastOfEachKey(rows.Select(w.keyPlaces))))
 }
 
 func (w *writer) upsert(ctx context.Context, rows *vector.Batch) error {
@@ -170,7 +172,7 @@ func (w *writer) upsert(ctx context.Context, rows *vector.Batch) error {
 			return connector.Errorf(notNullViolation, "a row for %s has a NULL in its key", w.target).WithHint("Filter such rows out, or use coalesce.")
 		}
 	}
-	return w.apply(ctx, stagedRows, placesOf(namesOf(w.output.Columns), w.output.Columns), rows, w.insert)
+	return w.apply(ctx, stagedRows, codec.AllColumns(w.output.Columns), rows, w.insert)
 }
 
 // apply stages some columns of the rows, and runs statements that read them.
@@ -196,7 +198,7 @@ func (w *writer) copyIn(ctx context.Context, table string, fields []vector.Field
 		if err != nil {
 			return err
 		}
-		if _, err := w.pg.CopyFrom(ctx, bytes.NewReader(lines), "COPY "+table+" ("+quoteAll(namesOf(fields))+") FROM STDIN"); err != nil {
+		if _, err := w.pg.CopyFrom(ctx, bytes.NewReader(lines), "COPY "+table+" ("+quoteAll(codec.Names(fields))+") FROM STDIN"); err != nil {
 			return translate(err)
 		}
 	}

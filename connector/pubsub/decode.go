@@ -11,17 +11,14 @@ import (
 
 	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/connector/format/message"
+	"github.com/flowsql/flowsql/connector/internal/codec"
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/function"
 	"github.com/flowsql/flowsql/vector/pgtext"
 )
 
 func (s *source) newDecoder() message.Decoder {
-	scan := connector.Scan{Context: &function.Context{Zone: time.UTC}, SkipErrors: true}
-	for i := range s.payload {
-		scan.Columns = append(scan.Columns, i)
-	}
-	return s.reader.Decoder(scan)
+	return s.reader.Decoder(connector.Scan{Context: &function.Context{Zone: time.UTC}, Columns: codec.AllColumns(s.payload), SkipErrors: true})
 }
 
 // add gives the copy a row for each message. Unless ordering keys fix their order it sorts them by publish time, so that fewer are late.

@@ -86,12 +86,7 @@ func connect[Client any](r resource, newClient func(context.Context, ...option.C
 
 // readCredentials refuses the other kinds, which may name programs to run and files to read.
 func (r resource) readCredentials() (option.ClientOption, error) {
-	file, err := r.files.Open(r.credentialsFile)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	text, err := io.ReadAll(file)
+	text, err := connector.ReadFile(r.files, r.credentialsFile)
 	if err != nil {
 		return nil, err
 	}
@@ -125,10 +120,13 @@ func (r resource) translate(err error) error {
 	}
 }
 
-// checkExists takes the error of a look-up, which the roles of a mere subscriber or publisher do not allow.
-func (r resource) checkExists(err error) error {
-	if status.Code(err) == codes.PermissionDenied {
-		return nil
+// checkExists looks the resource up, and closes the client. It is no fault that a mere subscriber or publisher may not.
+func (r resource) checkExists(ctx context.Context, client io.Closer, lookUp func(context.Context) error) error {
+	defer func() { _ = client.Close() }()
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if err := lookUp(ctx); status.Code(err) != codes.PermissionDenied {
+		return r.translate(err)
 	}
-	return r.translate(err)
+	return nil
 }

@@ -31,8 +31,8 @@ const (
 	repliesAhead = 1024
 )
 
-// pulling is one call of Run.
-type pulling struct {
+// run is one call of Run.
+type run struct {
 	*source
 	client *api.SubscriptionAdminClient
 	to     connector.Copy
@@ -49,9 +49,9 @@ func (s *source) Run(ctx context.Context, _ []byte, to connector.Copy) error {
 		return err
 	}
 	defer func() { _ = client.Close() }()
-	p := &pulling{source: s, client: client, to: to, decode: s.newDecoder()}
+	r := &run{source: s, client: client, to: to, decode: s.newDecoder()}
 	for {
-		if err := p.session(ctx); !errors.Is(err, errRecycled) {
+		if err := r.session(ctx); !errors.Is(err, errRecycled) {
 			return err
 		}
 	}
@@ -60,35 +60,35 @@ func (s *source) Run(ctx context.Context, _ []byte, to connector.Copy) error {
 // errRecycled stands for the service's ending of a stream that has worked for a while, which is routine.
 var errRecycled = errors.New("the streaming pull has ended")
 
-func (p *pulling) session(ctx context.Context) error {
-	defer p.giveBack()
+func (r *run) session(ctx context.Context) error {
+	defer r.giveBack()
 	// A stream says nothing until there are messages. A pull that does not wait shows at once whether all is well,
 	// and its commit ends the wait of CREATE, or an earlier run's trouble.
 	probing, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	first, err := p.client.Pull(probing, &pubsubpb.PullRequest{Subscription: p.name, MaxMessages: 1, ReturnImmediately: true}) //nolint:staticcheck // It is discouraged only for polling.
+	first, err := r.client.Pull(probing, &pubsubpb.PullRequest{Subscription: r.name, MaxMessages: 1, ReturnImmediately: true}) //nolint:staticcheck // It is discouraged only for polling.
 	if err != nil {
-		return p.translate(err)
+		return r.translate(err)
 	}
-	p.lease(first.ReceivedMessages)
+	r.lease(first.ReceivedMessages)
 
 	streaming, stop := context.WithCancel(ctx)
 	group, streaming := errgroup.WithContext(streaming)
 	replies := make(chan []*pubsubpb.ReceivedMessage, repliesAhead)
 	replies <- first.ReceivedMessages
-	group.Go(func() error { return p.receive(streaming, group, replies) })
-	err = p.commitAll(ctx, replies)
+	group.Go(func() error { return r.receive(streaming, group, replies) })
+	err = r.commitAll(ctx, replies)
 	stop()
 	return cmp.Or(err, group.Wait())
 }
 
 // commitAll gives one commit to the replies that are waiting.
-func (p *pulling) commitAll(ctx context.Context, replies <-chan []*pubsubpb.ReceivedMessage) error {
+func (r *run) commitAll(ctx context.Context, replies <-chan []*pubsubpb.ReceivedMessage) error {
 	for received := range replies {
 		for len(replies) > 0 && len(received) < maxOutstandingMessages/2 { // The other half arrives meanwhile.
 			received = append(received, <-replies...)
 		}
-		if err := p.commit(ctx, received); err != nil {
+		if err := r.commit(ctx, received); err != nil {
 			return err
 		}
 	}
@@ -96,23 +96,23 @@ func (p *pulling) commitAll(ctx context.Context, replies <-chan []*pubsubpb.Rece
 }
 
 // receive closes replies when it returns, which is only with an error.
-func (p *pulling) receive(ctx context.Context, group *errgroup.Group, replies chan<- []*pubsubpb.ReceivedMessage) error {
+func (r *run) receive(ctx context.Context, group *errgroup.Group, replies chan<- []*pubsubpb.ReceivedMessage) error {
 	defer close(replies)
 	opened := time.Now()
-	stream, err := p.client.StreamingPull(ctx)
+	stream, err := r.client.StreamingPull(ctx)
 	if err != nil {
-		return p.translate(err)
+		return r.translate(err)
 	}
-	group.Go(func() error { return p.keepAlive(ctx, stream) })
+	group.Go(func() error { return r.keepAlive(ctx, stream) })
 	for {
 		reply, err := stream.Recv()
 		if err != nil {
 			if (errors.Is(err, io.EOF) || status.Code(err) == codes.Unavailable) && time.Since(opened) > renewInterval {
 				return errRecycled
 			}
-			return p.translate(err)
+			return r.translate(err)
 		}
-		p.lease(reply.ReceivedMessages)
+		r.lease(reply.ReceivedMessages)
 		select {
 		case replies <- reply.ReceivedMessages:
 		case <-ctx.Done():
@@ -122,67 +122,67 @@ func (p *pulling) receive(ctx context.Context, group *errgroup.Group, replies ch
 }
 
 // keepAlive opens the stream, keeps it from being closed as idle, and renews the leases, however long a commit takes.
-func (p *pulling) keepAlive(ctx context.Context, stream pubsubpb.Subscriber_StreamingPullClient) error {
+func (r *run) keepAlive(ctx context.Context, stream pubsubpb.Subscriber_StreamingPullClient) error {
 	request := &pubsubpb.StreamingPullRequest{
-		Subscription: p.name, StreamAckDeadlineSeconds: leaseSeconds, MaxOutstandingMessages: maxOutstandingMessages, MaxOutstandingBytes: maxOutstandingBytes,
+		Subscription: r.name, StreamAckDeadlineSeconds: leaseSeconds, MaxOutstandingMessages: maxOutstandingMessages, MaxOutstandingBytes: maxOutstandingBytes,
 	}
 	for due := time.Tick(renewInterval); ; request = (&pubsubpb.StreamingPullRequest{}) {
 		if err := stream.Send(request); err != nil && !errors.Is(err, io.EOF) { // After that, Recv has the cause.
-			return p.translate(err)
+			return r.translate(err)
 		}
 		select {
 		case <-due:
-			p.setLeases(ctx, leaseSeconds)
+			r.setLeases(ctx, leaseSeconds)
 		case <-ctx.Done():
 			return nil
 		}
 	}
 }
 
-func (p *pulling) lease(received []*pubsubpb.ReceivedMessage) {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	for _, r := range received {
-		p.leased = append(p.leased, r.AckId)
+func (r *run) lease(received []*pubsubpb.ReceivedMessage) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	for _, m := range received {
+		r.leased = append(r.leased, m.AckId)
 	}
 }
 
 // setLeases may fail unseen: a message whose lease runs out comes again, and is dropped by its id if it is stored by then.
-func (p *pulling) setLeases(ctx context.Context, seconds int32) {
-	p.mutex.Lock()
-	ids := p.leased
-	p.mutex.Unlock()
+func (r *run) setLeases(ctx context.Context, seconds int32) {
+	r.mutex.Lock()
+	ids := r.leased
+	r.mutex.Unlock()
 	_ = inRequests(ctx, ids, func(ctx context.Context, ids []string) error {
-		return p.client.ModifyAckDeadline(ctx, &pubsubpb.ModifyAckDeadlineRequest{Subscription: p.name, AckIds: ids, AckDeadlineSeconds: seconds})
+		return r.client.ModifyAckDeadline(ctx, &pubsubpb.ModifyAckDeadlineRequest{Subscription: r.name, AckIds: ids, AckDeadlineSeconds: seconds})
 	})
 }
 
 // giveBack ends the leases, so that the next reader need not wait for them.
-func (p *pulling) giveBack() {
+func (r *run) giveBack() {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
-	p.setLeases(ctx, 0)
-	p.leased = nil
+	r.setLeases(ctx, 0)
+	r.leased = nil
 }
 
 // commit stores the oldest of the leased messages, and only then acknowledges them.
-func (p *pulling) commit(ctx context.Context, received []*pubsubpb.ReceivedMessage) error {
+func (r *run) commit(ctx context.Context, received []*pubsubpb.ReceivedMessage) error {
 	messages := make([]*pubsubpb.PubsubMessage, len(received))
-	for i, r := range received {
-		messages[i] = r.Message
+	for i, m := range received {
+		messages[i] = m.Message
 	}
-	if err := p.add(p.to, p.decode, messages); err != nil {
+	if err := r.add(r.to, r.decode, messages); err != nil {
 		return err
 	}
-	if err := p.to.Commit(nil); err != nil {
+	if err := r.to.Commit(nil); err != nil {
 		return err
 	}
-	p.mutex.Lock()
-	ids := p.leased[:len(received)]
-	p.leased = p.leased[len(received):]
-	p.mutex.Unlock()
-	return p.translate(inRequests(ctx, ids, func(ctx context.Context, ids []string) error {
-		err := p.client.Acknowledge(ctx, &pubsubpb.AcknowledgeRequest{Subscription: p.name, AckIds: ids})
+	r.mutex.Lock()
+	ids := r.leased[:len(received)]
+	r.leased = r.leased[len(received):]
+	r.mutex.Unlock()
+	return r.translate(inRequests(ctx, ids, func(ctx context.Context, ids []string) error {
+		err := r.client.Acknowledge(ctx, &pubsubpb.AcknowledgeRequest{Subscription: r.name, AckIds: ids})
 		if status.Code(err) == codes.InvalidArgument { // So an exactly-once subscription says that a lease had run out.
 			return nil
 		}

@@ -15,6 +15,8 @@ import (
 
 	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/connector/format/message"
+	"github.com/flowsql/flowsql/connector/internal/changelog"
+	"github.com/flowsql/flowsql/connector/internal/codec"
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/pgtext"
 )
@@ -44,7 +46,7 @@ func newSink(ctx context.Context, d connector.Definition, output connector.Outpu
 	s := &sink{resource: newResource(d, "topic"), output: output, orderingKey: -1}
 	if o.Has("ordering_key") {
 		name := o.String("ordering_key", "")
-		if s.orderingKey = slices.IndexFunc(columns, func(field vector.Field) bool { return field.Name == name }); s.orderingKey < 0 {
+		if s.orderingKey = codec.IndexOf(columns, name); s.orderingKey < 0 {
 			o.Fail(connector.Errorf(connector.BadOption, "the ordering_key %q is not a column of the query", name))
 		}
 	}
@@ -62,11 +64,10 @@ func newSink(ctx context.Context, d connector.Definition, output connector.Outpu
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = client.Close() }()
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	_, err = client.GetTopic(ctx, &pubsubpb.GetTopicRequest{Topic: s.name})
-	return s, s.checkExists(err)
+	return s, s.checkExists(ctx, client, func(ctx context.Context) error {
+		_, err := client.GetTopic(ctx, &pubsubpb.GetTopicRequest{Topic: s.name})
+		return err
+	})
 }
 
 func (s *sink) connect() (*api.TopicAdminClient, error) {
@@ -116,7 +117,7 @@ func (w *writer) Write(_ context.Context, rows *vector.Batch) (isFull bool, err 
 		}
 	}
 	if w.output.ShowsOp {
-		rows = message.WithOp(rows)
+		rows = changelog.WithOp(rows)
 	}
 	for row, data := range w.encoder.Encode(rows) {
 		id := w.output.ID + "-" + strconv.FormatInt(w.position, 10)

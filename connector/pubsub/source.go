@@ -9,6 +9,7 @@ import (
 
 	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/connector/format/message"
+	"github.com/flowsql/flowsql/connector/internal/codec"
 	"github.com/flowsql/flowsql/vector"
 )
 
@@ -48,11 +49,10 @@ func newSource(ctx context.Context, d connector.Definition) (connector.Source, e
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = client.Close() }()
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	_, err = client.GetSubscription(ctx, &pubsubpb.GetSubscriptionRequest{Subscription: s.name})
-	return s, s.checkExists(err)
+	return s, s.checkExists(ctx, client, func(ctx context.Context) error {
+		_, err := client.GetSubscription(ctx, &pubsubpb.GetSubscriptionRequest{Subscription: s.name})
+		return err
+	})
 }
 
 func (s *source) setColumns(d connector.Definition, format string) (err error) {
@@ -64,7 +64,7 @@ func (s *source) setColumns(d connector.Definition, format string) (err error) {
 	if d.Key != nil && !slices.Equal(d.Key, s.Key()) {
 		return connector.Errorf(connector.NotSupported, "a key other than _id is not supported for Pub/Sub").WithHint("To drop repeats by an attribute, use the option id_attribute.")
 	}
-	if !slices.ContainsFunc(s.columns, func(field vector.Field) bool { return field.Name == idColumn }) {
+	if codec.IndexOf(s.columns, idColumn) < 0 {
 		s.columns = append(slices.Clip(s.columns), vector.Field{Name: idColumn, Type: vector.Text.Type()})
 	}
 	for _, field := range s.columns {

@@ -57,8 +57,8 @@ func failure(err error) Frame {
 	const connectionClass = "08"
 	header, cause := Header{Kind: Failure}, sqlerr.From(err)
 	_, isPassing := errors.AsType[passing](err)
-	_, isPermanent := errors.AsType[connector.Permanent](err)
-	if isLost := strings.HasPrefix(string(cause.Code), connectionClass) && cause.Code != sqlerr.ProtocolViolation; !isPermanent && (isPassing || isLost || cause.Code == sqlerr.IOError) {
+	isLost := strings.HasPrefix(string(cause.Code), connectionClass) && cause.Code != sqlerr.ProtocolViolation
+	if !connector.IsPermanent(err) && (isPassing || isLost || cause.Code == sqlerr.IOError) {
 		header.A = 1
 	}
 	return problemFrame(header, connector.Rejection{Cause: cause})

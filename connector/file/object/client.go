@@ -150,7 +150,7 @@ func (c *Client) retry(ctx context.Context, action, path string, request func(co
 			}
 			return nil
 		}
-		failure := describe(err, action, path)
+		failure := translate(err, action, path)
 		if ctx.Err() == nil {
 			if !c.insists && failure.Code != sqlerr.ConnectionFailure || c.report == nil && attempt == attempts || isAboutObject(err) {
 				return failure
@@ -160,7 +160,7 @@ func (c *Client) retry(ctx context.Context, action, path string, request func(co
 			}
 		}
 		if !backoff.Wait(ctx) {
-			return sqlerr.New(sqlerr.QueryCanceled, "canceling statement due to user request")
+			return sqlerr.From(context.Canceled)
 		}
 	}
 }
@@ -171,7 +171,8 @@ func isAboutObject(err error) bool {
 	return answer.Code == minio.NoSuchKey || answer.StatusCode == http.StatusPreconditionFailed
 }
 
-func describe(err error, action, path string) *sqlerr.Error {
+// translate gives an error of the client's a SQLSTATE.
+func translate(err error, action, path string) *sqlerr.Error {
 	failure := func(code sqlerr.Code, cause any) *sqlerr.Error {
 		return sqlerr.New(code, "could not %s %q: %v", action, path, cause)
 	}

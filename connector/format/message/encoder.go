@@ -7,6 +7,7 @@ import (
 	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/connector/format/csv"
 	"github.com/flowsql/flowsql/connector/format/json"
+	"github.com/flowsql/flowsql/connector/internal/changelog"
 	"github.com/flowsql/flowsql/connector/internal/codec"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
@@ -66,28 +67,11 @@ func ShowsOp(format string, output connector.Output) bool {
 	return output.ShowsOp && (output.Retracts || !isWhole(format))
 }
 
-// WithOpColumn returns the columns of a sink that shows op: that one, and then the query's.
+// WithOpColumn is changelog.WithOpColumn, for a format that has room for it.
 func WithOpColumn(format string, columns []vector.Field) ([]vector.Field, error) {
 	if isWhole(format) {
 		return nil, sqlerr.New(sqlerr.InvalidTableDefinition, "the %s format cannot say that a row is withdrawn", format).
 			WithHint("Use format = 'json' or 'csv', or a query that only adds rows.")
 	}
-	if slices.Contains(codec.Names(columns), "op") {
-		return nil, sqlerr.New(sqlerr.DuplicateColumn, `column "op" specified more than once`).
-			WithHint("The messages of this sink start with a field op of their own. Rename the query's with AS.")
-	}
-	return slices.Concat([]vector.Field{{Name: "op", Type: vector.Text.Type()}}, columns), nil
-}
-
-var signs = vector.OfStrings(vector.Text.Type(), "+", "-")
-
-// WithOp returns rows that have the columns of WithOpColumn, and no weights.
-func WithOp(rows *vector.Batch) *vector.Batch {
-	picks := make([]uint32, rows.Rows)
-	for i, weight := range rows.Weights {
-		if weight < 0 {
-			picks[i] = 1
-		}
-	}
-	return &vector.Batch{Columns: slices.Concat([]*vector.Vector{signs.Take(picks)}, rows.Columns), Rows: rows.Rows}
+	return changelog.WithOpColumn(columns)
 }

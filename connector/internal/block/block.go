@@ -52,14 +52,6 @@ func newBlock(name string, lineBreak byte) *Block {
 	return b
 }
 
-// Of returns a block with a copy of the text, which starts at line 1.
-func Of(name string, text []byte) *Block {
-	b := newBlock(name, '\n')
-	b.Text = append(b.Text, text...)
-	b.seal(len(b.Text), func() int64 { return 0 })
-	return b
-}
-
 // Release gives the block back.
 func (b *Block) Release() {
 	if b.linesBefore, b.place = nil, nil; cap(b.Text) <= 4*Size {

@@ -1,18 +1,15 @@
 // Package codec is what a format implements, so that any system can read or write any format.
 //
-// A Reader is immutable and safe for concurrent use. Morsels, Options, a RowEncoder and a
-// Writer each belong to one goroutine.
+// A Reader is immutable and safe for concurrent use. Morsels, a RowEncoder and a Writer
+// each belong to one goroutine.
 package codec
 
 import (
-	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/flowsql/flowsql/connector"
-	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
 )
 
@@ -125,68 +122,4 @@ type Writer interface {
 	Write(batch *vector.Batch) error
 	// Close completes the file. It does not close what the file is written to.
 	Close() error
-}
-
-// FindName returns the index of the name that equals wanted, or else of the
-// first that equals it but for case. It returns -1 if there is neither.
-func FindName(names []string, wanted string) int {
-	found := -1
-	for i, name := range names {
-		if name == wanted {
-			return i
-		}
-		if found < 0 && strings.EqualFold(name, wanted) {
-			found = i
-		}
-	}
-	return found
-}
-
-// Names returns the names of the fields.
-func Names(fields []vector.Field) []string {
-	names := make([]string, len(fields))
-	for i, field := range fields {
-		names[i] = field.Name
-	}
-	return names
-}
-
-// RequireDistinctNames refuses columns that a reader could not tell apart.
-func RequireDistinctNames(columns []vector.Field) error {
-	names := Names(columns)
-	for i, name := range names {
-		if slices.Contains(names[:i], name) {
-			return sqlerr.New(sqlerr.DuplicateColumn, "column %q specified more than once", name).
-				WithHint("Give each column a name of its own with AS.")
-		}
-	}
-	return nil
-}
-
-// DistinctNames renames the second "a" to "a_2", and so on.
-func DistinctNames(given []string) []string {
-	names, uses := make([]string, len(given)), map[string]int{}
-	for i, name := range given {
-		for names[i] = name; uses[names[i]] > 0; {
-			uses[name]++
-			names[i] = fmt.Sprintf("%s_%d", name, uses[name])
-		}
-		uses[names[i]]++
-	}
-	return names
-}
-
-// MaxColumns is the most columns that a file may give a table, as in PostgreSQL.
-const MaxColumns = 1600
-
-// TooManyColumns is the error for a file with more than MaxColumns.
-func TooManyColumns(in Input) error {
-	return sqlerr.New(sqlerr.TooManyColumns, "tables can have at most %d columns", MaxColumns).
-		WithHint("Declare the columns that you need.").In("%s", in.Name)
-}
-
-// NothingToInfer is the error for a file that does not show its columns.
-func NothingToInfer(in Input) error {
-	return sqlerr.New(sqlerr.BadCopyFileFormat, "cannot infer the columns of %q, which has no data", in.Name).
-		WithHint("Declare the columns.")
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/flowsql/flowsql/connector"
+	"github.com/flowsql/flowsql/connector/internal/codec"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/pgtext"
@@ -58,11 +59,8 @@ func Options(list string) map[string]string {
 }
 
 // Everything returns the scan of all a source's columns.
-func Everything(source connector.Source) (scan connector.Scan) {
-	for i := range source.Columns() {
-		scan.Columns = append(scan.Columns, i)
-	}
-	return scan
+func Everything(source connector.Source) connector.Scan {
+	return connector.Scan{Columns: codec.AllColumns(source.Columns())}
 }
 
 // Read returns all the chunks of a scan as one.

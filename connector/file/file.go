@@ -1,3 +1,8 @@
+// Package file reads files as tables and streams: local ones, objects in a bucket, and pipes. It writes
+// files atomically, alone or as a sink, and decides which files SQL may touch.
+//
+// An Access, a Source and a Sink are safe for concurrent use. A split and an Output
+// belong to one goroutine, though a split's morsels may be decoded by many.
 package file
 
 import (
