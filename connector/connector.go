@@ -1,5 +1,5 @@
 // Package connector is what a source or a sink of rows implements. Its sub-packages hold the
-// systems and the formats that FlowSQL ships with.
+// systems that FlowSQL ships with, and the way to its formats.
 //
 // A source is a set of splits. One goroutine asks a split for morsels, which is cheap and
 // fixes their order; any goroutines then decode those morsels at the same time.

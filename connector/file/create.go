@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/flowsql/flowsql/connector"
-	"github.com/flowsql/flowsql/connector/file/object"
+	"github.com/flowsql/flowsql/connector/internal/object"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 )
 

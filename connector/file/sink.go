@@ -15,9 +15,9 @@ import (
 	"unicode"
 
 	"github.com/flowsql/flowsql/connector"
-	"github.com/flowsql/flowsql/connector/file/object"
 	"github.com/flowsql/flowsql/connector/format"
 	"github.com/flowsql/flowsql/connector/internal/changelog"
+	"github.com/flowsql/flowsql/connector/internal/object"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
 )

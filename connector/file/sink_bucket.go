@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/flowsql/flowsql/connector/file/object"
+	"github.com/flowsql/flowsql/connector/internal/object"
 )
 
 // bucketDirectory is the objects whose URLs start with a prefix.

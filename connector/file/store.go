@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 
 	"github.com/flowsql/flowsql/connector"
-	"github.com/flowsql/flowsql/connector/file/object"
 	"github.com/flowsql/flowsql/connector/internal/codec"
+	"github.com/flowsql/flowsql/connector/internal/object"
 )
 
 // entry is a file or an object, as a listing saw it.

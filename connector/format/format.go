@@ -1,5 +1,5 @@
 // Package format finds a format by its name or by a file's extension, and makes its readers and
-// writers from the options of a WITH list or of COPY. The formats are in its sub-packages.
+// writers from the options of a WITH list or of COPY. The formats themselves are under connector/internal/format.
 //
 // Option names are in lower case. An option without a value, such as COPY's HEADER, has the
 // value "" or "true"; a list of columns is their names joined by commas, or "*".
@@ -15,14 +15,14 @@ import (
 	"time"
 
 	"github.com/flowsql/flowsql/connector"
-	"github.com/flowsql/flowsql/connector/format/csv"
-	"github.com/flowsql/flowsql/connector/format/geojson"
-	"github.com/flowsql/flowsql/connector/format/ipc"
-	"github.com/flowsql/flowsql/connector/format/json"
-	"github.com/flowsql/flowsql/connector/format/lines"
-	"github.com/flowsql/flowsql/connector/format/parquet"
-	"github.com/flowsql/flowsql/connector/format/pgcopy"
 	"github.com/flowsql/flowsql/connector/internal/codec"
+	"github.com/flowsql/flowsql/connector/internal/format/csv"
+	"github.com/flowsql/flowsql/connector/internal/format/geojson"
+	"github.com/flowsql/flowsql/connector/internal/format/ipc"
+	"github.com/flowsql/flowsql/connector/internal/format/json"
+	"github.com/flowsql/flowsql/connector/internal/format/lines"
+	"github.com/flowsql/flowsql/connector/internal/format/parquet"
+	"github.com/flowsql/flowsql/connector/internal/format/pgcopy"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
 )

@@ -8,7 +8,7 @@ import (
 	"strconv"
 
 	"github.com/flowsql/flowsql/connector"
-	"github.com/flowsql/flowsql/connector/format/avro"
+	"github.com/flowsql/flowsql/connector/internal/format/avro"
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/decimal"
 	"github.com/flowsql/flowsql/vector/jsonb"

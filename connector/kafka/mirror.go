@@ -9,9 +9,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/flowsql/flowsql/connector"
-	"github.com/flowsql/flowsql/connector/format/message"
 	"github.com/flowsql/flowsql/connector/internal/changelog"
 	"github.com/flowsql/flowsql/connector/internal/codec"
+	"github.com/flowsql/flowsql/connector/internal/format/message"
 	"github.com/flowsql/flowsql/connector/internal/wait"
 	"github.com/flowsql/flowsql/vector"
 )

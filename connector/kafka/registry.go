@@ -14,7 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sr"
 
 	"github.com/flowsql/flowsql/connector"
-	"github.com/flowsql/flowsql/connector/format/avro"
+	"github.com/flowsql/flowsql/connector/internal/format/avro"
 	"github.com/flowsql/flowsql/vector"
 )
 

@@ -9,9 +9,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/flowsql/flowsql/connector"
-	"github.com/flowsql/flowsql/connector/format/avro"
-	"github.com/flowsql/flowsql/connector/format/message"
 	"github.com/flowsql/flowsql/connector/internal/codec"
+	"github.com/flowsql/flowsql/connector/internal/format/avro"
+	"github.com/flowsql/flowsql/connector/internal/format/message"
 	"github.com/flowsql/flowsql/vector"
 )
 

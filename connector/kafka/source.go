@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/flowsql/flowsql/connector"
-	"github.com/flowsql/flowsql/connector/format/message"
+	"github.com/flowsql/flowsql/connector/internal/format/message"
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/datetime"
 )

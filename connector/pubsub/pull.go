@@ -16,7 +16,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/flowsql/flowsql/connector"
-	"github.com/flowsql/flowsql/connector/format/message"
+	"github.com/flowsql/flowsql/connector/internal/format/message"
 )
 
 const (

@@ -14,9 +14,9 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/flowsql/flowsql/connector"
-	"github.com/flowsql/flowsql/connector/format/message"
 	"github.com/flowsql/flowsql/connector/internal/changelog"
 	"github.com/flowsql/flowsql/connector/internal/codec"
+	"github.com/flowsql/flowsql/connector/internal/format/message"
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/pgtext"
 )

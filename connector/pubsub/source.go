@@ -8,8 +8,8 @@ import (
 	"cloud.google.com/go/pubsub/v2/apiv1/pubsubpb"
 
 	"github.com/flowsql/flowsql/connector"
-	"github.com/flowsql/flowsql/connector/format/message"
 	"github.com/flowsql/flowsql/connector/internal/codec"
+	"github.com/flowsql/flowsql/connector/internal/format/message"
 	"github.com/flowsql/flowsql/vector"
 )
 

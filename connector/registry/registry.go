@@ -9,9 +9,9 @@ import (
 	"sync"
 
 	"github.com/flowsql/flowsql/connector"
-	"github.com/flowsql/flowsql/connector/backfill"
 	"github.com/flowsql/flowsql/connector/file"
 	"github.com/flowsql/flowsql/connector/generator"
+	"github.com/flowsql/flowsql/connector/internal/backfill"
 	"github.com/flowsql/flowsql/connector/kafka"
 	"github.com/flowsql/flowsql/connector/postgres"
 	"github.com/flowsql/flowsql/connector/pubsub"

@@ -13,11 +13,11 @@ import (
 	"slices"
 
 	"github.com/flowsql/flowsql/connector"
-	"github.com/flowsql/flowsql/connector/format/csv"
-	"github.com/flowsql/flowsql/connector/format/json"
 	"github.com/flowsql/flowsql/connector/internal/block"
 	"github.com/flowsql/flowsql/connector/internal/cell"
 	"github.com/flowsql/flowsql/connector/internal/codec"
+	"github.com/flowsql/flowsql/connector/internal/format/csv"
+	"github.com/flowsql/flowsql/connector/internal/format/json"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
 )

@@ -5,10 +5,10 @@ import (
 	"time"
 
 	"github.com/flowsql/flowsql/connector"
-	"github.com/flowsql/flowsql/connector/format/csv"
-	"github.com/flowsql/flowsql/connector/format/json"
 	"github.com/flowsql/flowsql/connector/internal/changelog"
 	"github.com/flowsql/flowsql/connector/internal/codec"
+	"github.com/flowsql/flowsql/connector/internal/format/csv"
+	"github.com/flowsql/flowsql/connector/internal/format/json"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
 )

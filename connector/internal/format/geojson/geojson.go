@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"github.com/flowsql/flowsql/connector"
-	"github.com/flowsql/flowsql/connector/format/json"
 	"github.com/flowsql/flowsql/connector/internal/block"
 	"github.com/flowsql/flowsql/connector/internal/codec"
+	"github.com/flowsql/flowsql/connector/internal/format/json"
 	"github.com/flowsql/flowsql/vector"
 )
 
