@@ -2,6 +2,8 @@ package runner_test
 
 import (
 	"bytes"
+	"context"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,16 +13,14 @@ import (
 	"time"
 
 	"github.com/flowsql/flowsql/internal/enginetest"
+	"github.com/flowsql/flowsql/internal/testenv"
 )
 
 var must = enginetest.Must
 
 var (
 	builtDir string
-	binary   = sync.OnceValues(func() (string, error) {
-		path := filepath.Join(builtDir, "flowsql")
-		return path, exec.Command("go", "build", "-ldflags=-s -w", "-o", path, "github.com/flowsql/flowsql/cmd/flowsql").Run()
-	})
+	binary   = sync.OnceValues(func() (string, error) { return testenv.BuildCommand(context.Background(), builtDir) })
 )
 
 func TestMain(m *testing.M) {
@@ -34,16 +34,15 @@ func TestMain(m *testing.M) {
 
 // useEngines puts the Flink and the Spark of .ci/services/engines in the environment, and returns Flink's home.
 func useEngines(t *testing.T) string {
-	services := os.Getenv("FLOWSQL_SERVICES")
-	if cache, err := os.UserCacheDir(); services == "" && err == nil {
-		services = filepath.Join(cache, "flowsql", "services")
+	if testing.Short() {
+		t.Skip("Flink and Spark are slow to start")
 	}
-	home := filepath.Join(services, "engines", "flink")
-	if _, err := os.Stat(home); testing.Short() || err != nil && os.Getenv("FLOWSQL_REQUIRE_SERVICES") != "1" {
-		t.Skip("it needs the Flink and the Spark that .ci/services/engines installs")
-	}
+	engines := testenv.ServiceDir("engines")
+	home := filepath.Join(engines, "flink")
+	_, err := os.Stat(home)
+	testenv.Require(t, err, "run .ci/services/engines")
 	t.Setenv("FLINK_HOME", home)
-	t.Setenv("PATH", filepath.Join(services, "engines", "bin")+string(filepath.ListSeparator)+os.Getenv("PATH"))
+	t.Setenv("PATH", filepath.Join(engines, "bin")+string(filepath.ListSeparator)+os.Getenv("PATH"))
 	return home
 }
 
@@ -110,12 +109,10 @@ func refuse(t *testing.T, dir string, args []string, causes ...string) string {
 
 func await(t *testing.T, what string, holds func() bool) {
 	t.Helper()
-	again, patience := time.Tick(200*time.Millisecond), time.After(4*time.Minute)
-	for !holds() {
-		select {
-		case <-again:
-		case <-patience:
-			t.Fatalf("gave up waiting until %s", what)
+	testenv.Await(t, 200*time.Millisecond, 4*time.Minute, func() error {
+		if !holds() {
+			return errors.New("gave up waiting until " + what)
 		}
-	}
+		return nil
+	})
 }

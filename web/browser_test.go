@@ -11,6 +11,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/flowsql/flowsql/internal/enginetest"
+	"github.com/flowsql/flowsql/internal/testenv"
 )
 
 type browser struct {
@@ -20,10 +21,7 @@ type browser struct {
 
 func openInBrowser(s *site) *browser {
 	program, err := exec.LookPath("chromium")
-	if err != nil && os.Getenv("FLOWSQL_REQUIRE_SERVICES") != "1" {
-		s.Skip("Chromium is not installed; .ci/services/chromium installs it")
-	}
-	enginetest.Must(s, err)
+	testenv.Require(s, err, "run .ci/services/chromium")
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.WindowSize(1360, 900), chromedp.StartTimeout(time.Minute),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0))
 	for _, flag := range []string{"disable-gpu", "disable-quic", "no-first-run", "disable-background-networking", "disable-component-update", "disable-sync"} {
@@ -59,17 +57,13 @@ func (b *browser) run(text string) {
 // await waits until an expression has the wanted text.
 func (b *browser) await(expression, want string) {
 	b.Helper()
-	for again, patience := time.Tick(20*time.Millisecond), time.After(30*time.Second); ; {
+	testenv.Await(b, 20*time.Millisecond, 30*time.Second, func() error {
 		got, err := chromedp.Run(b.ctx, chromedp.Evaluate[string]("String("+expression+")"))
-		if enginetest.Must(b, err); got == want {
-			return
+		if enginetest.Must(b, err); got != want {
+			return fmt.Errorf("%s: got %q, want %q", expression, got, want)
 		}
-		select {
-		case <-again:
-		case <-patience:
-			b.Fatalf("%s: got %q, want %q", expression, got, want)
-		}
-	}
+		return nil
+	})
 }
 
 // awaitText waits for the texts of the elements that a selector finds, with commas between them.

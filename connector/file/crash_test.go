@@ -34,13 +34,11 @@ func survive(t *testing.T, server *servertest.Process, write func(last int) (int
 			}
 		}
 	})
-	random := rand.New(rand.NewPCG(1, 2))
 	for round := range *kills {
 		if round%2 == 0 { // The other kills may land in the recovery.
 			servertest.Await(t, server.URL, "SELECT count(*) > "+server.Exec("SELECT count(*) FROM seen")+" FROM written", "t")
 		}
-		<-time.After(time.Duration(random.IntN(200)) * time.Millisecond) // Where the kill lands.
-		server.Restart()
+		server.RestartWithin(200 * time.Millisecond)
 	}
 	stop()
 	writing.Wait()

@@ -1,10 +1,8 @@
 package file_test
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,6 +12,8 @@ import (
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
+
+	"github.com/flowsql/flowsql/internal/testenv"
 )
 
 const (
@@ -33,18 +33,17 @@ type seaweed struct {
 }
 
 func startSeaweed(t *testing.T) *seaweed {
-	cache, _ := os.UserCacheDir() // Without one, the program is not found.
-	program := filepath.Join(cmp.Or(os.Getenv("FLOWSQL_SERVICES"), filepath.Join(cache, "flowsql", "services")), "seaweedfs", "bin", "weed")
-	if _, err := os.Stat(program); (err != nil || testing.Short()) && os.Getenv("FLOWSQL_REQUIRE_SERVICES") != "1" {
-		t.Skip("it needs .ci/services/seaweedfs to have been run, and no -short")
+	if testing.Short() {
+		t.Skip("SeaweedFS is slow to start")
 	}
+	program, err := exec.LookPath(filepath.Join(testenv.ServiceDir("seaweedfs"), "bin", "weed"))
+	testenv.Require(t, err, "run .ci/services/seaweedfs")
 	w := &seaweed{t: t, dir: t.TempDir(), args: []string{
 		program, "server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-master.peers=none",
 		"-master.volumeSizeLimitMB=200", "-volume.max=30", "-volume.minFreeSpace=0", "-volume.preStopSeconds=0",
 		"-s3", "-s3.config=s3.json", "-s3.port.iceberg=0", "-s3.localSocket=s3.sock", "-filer.localSocket=filer.sock",
 	}}
 	must(t, os.WriteFile(filepath.Join(w.dir, "s3.json"), []byte(identities), 0o600))
-	var err error
 	w.Client, err = minio.New(w.choosePorts(), &minio.Options{Creds: credentials.NewStaticV4(keyID, secretKey, ""), Region: "us-east-1", MaxRetries: 1})
 	must(t, err)
 	t.Cleanup(w.kill)
@@ -53,16 +52,14 @@ func startSeaweed(t *testing.T) *seaweed {
 }
 
 // choosePorts returns the address of S3.
-func (w *seaweed) choosePorts() (last string) {
-	for _, service := range []string{"master", "volume", "filer", "s3"} {
-		for _, flag := range []string{"port.grpc", "port"} {
-			listener, err := net.Listen("tcp", "127.0.0.1:0")
-			must(w.t, err)
-			defer func() { must(w.t, listener.Close()) }() // Only at the end, so that the ports differ.
-			w.args, last = append(w.args, fmt.Sprintf("-%s.%s=%d", service, flag, listener.Addr().(*net.TCPAddr).Port)), listener.Addr().String()
-		}
+func (w *seaweed) choosePorts() string {
+	services := []string{"s3", "master", "volume", "filer"}
+	ports, err := testenv.FreePorts(2 * len(services))
+	must(w.t, err)
+	for i, service := range services {
+		w.args = append(w.args, fmt.Sprintf("-%s.port=%d", service, ports[2*i]), fmt.Sprintf("-%s.port.grpc=%d", service, ports[2*i+1]))
 	}
-	return last
+	return testenv.Loopback(ports[0])
 }
 
 // start returns once the server takes writes.

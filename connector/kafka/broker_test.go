@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 
 	"github.com/flowsql/flowsql/internal/kafkatest"
+	"github.com/flowsql/flowsql/internal/testenv"
 )
 
 func TestRealBroker(t *testing.T) {
@@ -33,7 +34,7 @@ func TestRealBroker(t *testing.T) {
 func TestSecurity(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	must(t, kafkatest.WriteCertificates(dir))
+	must(t, testenv.WriteCertificates(dir, "test"))
 	pair, err := tls.LoadX509KeyPair(filepath.Join(dir, "cert.pem"), filepath.Join(dir, "key.pem"))
 	must(t, err)
 	roots := x509.NewCertPool()

@@ -56,8 +56,7 @@ func testKills(f *fixture, broker *kafkatest.Broker) {
 			await("state", "running")
 			restarts++
 		}
-		<-time.After(time.Duration(random.IntN(500)) * time.Millisecond) // Where the kill lands.
-		server.Restart()
+		server.RestartWithin(500 * time.Millisecond)
 	}
 	for partition := range int32(partitions) {
 		f.kafka.Send("bids", partition, `{"k":-1,"ts":"2100-01-01"}`) // Completes all the windows before its own.

@@ -6,7 +6,6 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"math/rand/v2"
 	"sync"
 	"testing"
 	"time"
@@ -52,13 +51,11 @@ func TestPostgresToPostgresAcrossCrashes(t *testing.T) {
 	server.Exec("CREATE TABLE events" + pg.following("events") + "; CREATE MATERIALIZED VIEW totals AS " + totals +
 		"; CREATE SINK out" + pg.with("totals", "create_table", "key = 'customer'") + "AS TABLE totals" +
 		"; CREATE SINK copied" + pg.with("copied") + "AS TABLE events")
-	random := rand.New(rand.NewPCG(1, 2))
 	for round := range *kills {
 		if round%2 == 0 { // The other kills may land in the recovery.
 			pg.await(fmt.Sprint("SELECT count(*) > ", pg.exec("SELECT count(*) FROM events"), " FROM copied"), "t")
 		}
-		<-time.After(time.Duration(random.IntN(200)) * time.Millisecond) // Where the kill lands.
-		server.Restart()
+		server.RestartWithin(200 * time.Millisecond)
 		if round%4 == 3 {
 			pg.await(fmt.Sprint("SELECT count(*) > ", pg.exec("SELECT count(*) FROM copied"), " FROM copied"), "t")
 			must(t, pg.server.Stop())

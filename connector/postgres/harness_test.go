@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -16,6 +15,7 @@ import (
 	"github.com/flowsql/flowsql/internal/enginetest"
 	"github.com/flowsql/flowsql/internal/postgres"
 	"github.com/flowsql/flowsql/internal/servertest"
+	"github.com/flowsql/flowsql/internal/testenv"
 )
 
 var (
@@ -41,8 +41,8 @@ func TestMain(m *testing.M) {
 }
 
 func requireServer(t *testing.T, err error) {
-	if errors.Is(err, postgres.ErrMissing) && os.Getenv("FLOWSQL_REQUIRE_SERVICES") != "1" {
-		t.Skip(err)
+	if errors.Is(err, postgres.ErrMissing) {
+		testenv.Require(t, err, "install it")
 	}
 	must(t, err)
 }

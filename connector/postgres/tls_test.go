@@ -3,41 +3,30 @@
 package postgres_test
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
-	"crypto/x509"
-	"encoding/pem"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"testing"
-	"time"
 
 	"github.com/flowsql/flowsql"
 	"github.com/flowsql/flowsql/connector/file"
 	"github.com/flowsql/flowsql/internal/enginetest"
+	"github.com/flowsql/flowsql/internal/testenv"
 )
 
 // selfSigned returns a certificate for 127.0.0.1 and its key, in one file's text.
 func selfSigned(t *testing.T) []byte {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	dir := t.TempDir()
+	must(t, testenv.WriteCertificates(dir, "postgres"))
+	both, err := os.ReadFile(filepath.Join(dir, "both.pem"))
 	must(t, err)
-	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{{127, 0, 0, 1}}, IsCA: true, BasicConstraintsValid: true}
-	template.Subject.CommonName = "postgres"
-	certificate, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
-	must(t, err)
-	secret, err := x509.MarshalPKCS8PrivateKey(key)
-	must(t, err)
-	return append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: secret})...)
+	return both
 }
 
 func TestCertificatesAreCheckedBothWays(t *testing.T) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	ports, err := testenv.FreePorts(1)
 	must(t, err)
-	port := listener.Addr().(*net.TCPAddr).Port
-	must(t, listener.Close())
+	port := ports[0]
 	pg, dir, own := ownServer(t, append(logical, "listen_addresses=127.0.0.1", fmt.Sprint("port=", port))...), t.TempDir(), selfSigned(t)
 	base := fmt.Sprintf("postgres://postgres@127.0.0.1:%d/postgres?", port)
 	_, err = ask(t.Context(), base, "CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)")

@@ -3,7 +3,6 @@ package pubsub_test
 import (
 	"flag"
 	"fmt"
-	"math/rand/v2"
 	"testing"
 	"time"
 
@@ -15,13 +14,12 @@ var kills = flag.Int("kills", 4, "how often to kill the server")
 // The server reads back what its own sink publishes, so a kill finds messages on their way in both directions.
 func TestPublishingAndReadingAcrossKills(t *testing.T) {
 	const perRound = 20 // The fake delivers only about 100 messages a second.
-	f, random := start(t), rand.New(rand.NewPCG(1, 2))
+	f := start(t)
 	server := servertest.StartProcess(t, "--checkpoint-interval", "20ms")
 	server.Exec("CREATE STREAM s (n int); CREATE SINK out" + f.sink() + "AS TABLE s; CREATE STREAM back (n int)" + f.source("id_attribute = 'flowsql_id'"))
 	for round := range *kills {
 		server.Exec(fmt.Sprintf("INSERT INTO s SELECT generate_series(%d, %d)", round*perRound+1, (round+1)*perRound))
-		<-time.After(time.Duration(random.IntN(150)) * time.Millisecond) // Where the kill lands.
-		server.Restart()
+		server.RestartWithin(150 * time.Millisecond)
 	}
 	server.Exec("CHECKPOINT")
 	published := len(f.Messages())

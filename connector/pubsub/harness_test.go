@@ -2,6 +2,7 @@ package pubsub_test
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	"github.com/flowsql/flowsql/internal/enginetest"
+	"github.com/flowsql/flowsql/internal/testenv"
 )
 
 const topic, subscription = "projects/p/topics/events", "projects/p/subscriptions/events"
@@ -127,14 +129,13 @@ func (f *fake) acknowledged() (count int) {
 // awaitAcknowledged lets leases run out meanwhile, as those must that were on a connection when it was cut.
 func (f *fake) awaitAcknowledged(want int) {
 	f.t.Helper()
-	for again, patience := time.Tick(50*time.Millisecond), time.After(time.Minute); f.acknowledged() != want; {
-		select {
-		case <-again:
+	testenv.Await(f.t, 50*time.Millisecond, time.Minute, func() error {
+		if got := f.acknowledged(); got != want {
 			f.ahead.Add(int64(time.Second))
-		case <-patience:
-			f.t.Fatalf("%d messages are acknowledged, want %d", f.acknowledged(), want)
+			return fmt.Errorf("%d messages are acknowledged, want %d", got, want)
 		}
-	}
+		return nil
+	})
 }
 
 func expect(t *testing.T, got, want string) {

@@ -1,17 +1,17 @@
-// Package flinktest runs a standalone Flink cluster on loopback, for tests and benchmarks.
+// Package flinktest runs a standalone Flink cluster on loopback, for tests and benchmarks. A Cluster belongs to one goroutine.
 package flinktest
 
 import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"time"
+
+	"github.com/flowsql/flowsql/internal/testenv"
 )
 
 // Cluster is a job manager and its task managers, each a process of its own.
@@ -26,15 +26,15 @@ type Cluster struct {
 
 // Start returns a cluster of two task managers, from the Flink in home, with its logs in dir. Settings are KEY=VALUE.
 func Start(home, dir string, settings ...string) (_ *Cluster, err error) {
-	ports, err := freePorts(2)
+	ports, err := testenv.FreePorts(2)
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{Address: "127.0.0.1:" + ports[0], home: home, dir: dir}
+	c := &Cluster{Address: testenv.Loopback(ports[0]), home: home, dir: dir}
 	for _, key := range []string{"jobmanager.bind-host", "jobmanager.rpc.address", "taskmanager.bind-host", "taskmanager.host", "rest.bind-address", "rest.address"} {
 		c.settings = append(c.settings, key+"=127.0.0.1")
 	}
-	c.settings = append(append(c.settings, "rest.port="+ports[0], "jobmanager.rpc.port="+ports[1], "io.tmp.dirs="+dir, "web.tmpdir="+dir,
+	c.settings = append(append(c.settings, fmt.Sprint("rest.port=", ports[0]), fmt.Sprint("jobmanager.rpc.port=", ports[1]), "io.tmp.dirs="+dir, "web.tmpdir="+dir,
 		"web.submit.enable=false", "taskmanager.load-balance.mode=SLOTS"), settings...)
 	if c.jobManager, err = c.launch("jobmanager"); err == nil {
 		err = errors.Join(c.AddTaskManager(), c.AddTaskManager())
@@ -47,18 +47,6 @@ func Start(home, dir string, settings ...string) (_ *Cluster, err error) {
 		return nil, err
 	}
 	return c, nil
-}
-
-func freePorts(n int) (ports []string, err error) {
-	for range n {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			return nil, err
-		}
-		defer func() { _ = listener.Close() }() // Only at the end, so that the ports differ.
-		ports = append(ports, strings.TrimPrefix(listener.Addr().String(), "127.0.0.1:"))
-	}
-	return ports, nil
 }
 
 // launch runs one of Flink's scripts, which becomes the JVM.

@@ -1,4 +1,5 @@
 // Package kafkatest runs a throwaway Apache Kafka broker, from the jars that .ci/services/kafka installs.
+// A Broker belongs to one goroutine.
 package kafkatest
 
 import (
@@ -6,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/flowsql/flowsql/internal/testenv"
 )
 
 // The login of a broker's secure listener, for the mechanism PLAIN.
@@ -23,11 +25,10 @@ const User, Password = "alice", "wonderland"
 // Broker is one node that is also its own controller.
 type Broker struct {
 	Address string // Takes anyone, in plain text.
-	// Secure demands TLS with a client certificate, and SASL. Dir has the files of WriteCertificates.
+	// Secure demands TLS with a client certificate, and SASL. Dir has the files of testenv.WriteCertificates.
 	Secure string
 	Dir    string
 
-	libs    string
 	process *exec.Cmd
 	ended   chan struct{}
 }
@@ -60,40 +61,36 @@ listener.name.sasl_ssl.scram-sha-256.sasl.jaas.config=org.apache.kafka.common.se
 listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required;
 `
 
-// ErrMissing says that the jars or Java are not installed.
-var ErrMissing = errors.New("run .ci/services/kafka to install a broker")
-
-// Start returns a broker that runs until the test ends. If there is none it skips the test, unless FLOWSQL_REQUIRE_SERVICES is 1.
+// Start returns a broker that runs until the test ends. Without one it does as testenv.Require does.
 func Start(t testing.TB) *Broker {
 	t.Helper()
+	testenv.Require(t, checkInstalled(), "run .ci/services/kafka")
 	b, err := Launch(t.TempDir())
-	if errors.Is(err, ErrMissing) && os.Getenv("FLOWSQL_REQUIRE_SERVICES") != "1" {
-		t.Skip(err)
-	}
 	must(t, err)
 	t.Cleanup(b.Kill)
 	return b
 }
 
+func libs() string { return filepath.Join(testenv.ServiceDir("kafka"), "libs") }
+
+func checkInstalled() error {
+	_, noJars := os.Stat(libs())
+	_, noJava := exec.LookPath("java")
+	return cmp.Or(noJars, noJava)
+}
+
 // Launch returns a broker that keeps its files in an empty directory, and runs until it is killed.
 func Launch(dir string) (*Broker, error) {
-	services := os.Getenv("FLOWSQL_SERVICES")
-	if cache, err := os.UserCacheDir(); services == "" && err == nil {
-		services = filepath.Join(cache, "flowsql", "services")
+	if err := checkInstalled(); err != nil {
+		return nil, fmt.Errorf("run .ci/services/kafka to install a broker: %w", err)
 	}
-	b := &Broker{Dir: dir, libs: filepath.Join(services, "kafka", "libs")}
-	_, noJars := os.Stat(b.libs)
-	_, noJava := exec.LookPath("java")
-	if err := cmp.Or(noJars, noJava); err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrMissing, err)
-	}
-	addresses, err := freeAddresses(3)
+	ports, err := testenv.FreePorts(3)
 	if err != nil {
 		return nil, err
 	}
-	b.Address, b.Secure = addresses[0], addresses[1]
-	settings := strings.NewReplacer("{open}", b.Address, "{secure}", b.Secure, "{control}", addresses[2]).Replace(configuration)
-	if err := errors.Join(os.WriteFile(filepath.Join(dir, "server.properties"), []byte(settings), 0o600), WriteCertificates(dir)); err != nil {
+	b := &Broker{Address: testenv.Loopback(ports[0]), Secure: testenv.Loopback(ports[1]), Dir: dir}
+	settings := strings.NewReplacer("{open}", b.Address, "{secure}", b.Secure, "{control}", testenv.Loopback(ports[2])).Replace(configuration)
+	if err := errors.Join(os.WriteFile(filepath.Join(dir, "server.properties"), []byte(settings), 0o600), testenv.WriteCertificates(dir, "test")); err != nil {
 		return nil, err
 	}
 	scram := fmt.Sprintf("=[name=%s,password=%s]", User, Password)
@@ -105,21 +102,9 @@ func Launch(dir string) (*Broker, error) {
 	return b, b.Restart()
 }
 
-func freeAddresses(n int) (addresses []string, err error) {
-	for range n {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			return nil, err
-		}
-		defer func() { _ = listener.Close() }() // Only at the end, so that the ports differ.
-		addresses = append(addresses, listener.Addr().String())
-	}
-	return addresses, nil
-}
-
 func (b *Broker) java(args ...string) *exec.Cmd {
 	cmd := exec.Command("java", append([]string{
-		"-Xmx400m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", filepath.Join(b.libs, "*"),
+		"-Xmx400m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", filepath.Join(libs(), "*"),
 	}, args...)...)
 	cmd.Dir = b.Dir
 	return cmd

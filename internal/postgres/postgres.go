@@ -1,6 +1,7 @@
 //go:build unix
 
 // Package postgres starts a throwaway PostgreSQL server, for tests and benchmarks to compare FlowSQL with.
+// A Server belongs to one goroutine.
 package postgres
 
 import (

@@ -3,17 +3,15 @@ package servertest
 import (
 	"bufio"
 	"context"
-	"errors"
 	"io"
+	"math/rand/v2"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgconn"
-
 	"github.com/flowsql/flowsql/internal/enginetest"
+	"github.com/flowsql/flowsql/internal/testenv"
 )
 
 // Process is the real `flowsql serve` with a data directory, for a test that kills it.
@@ -23,6 +21,7 @@ type Process struct {
 
 	t        testing.TB
 	args     []string
+	random   *rand.Rand
 	cmd      *exec.Cmd
 	messages chan string // Gets what it wrote after its address, once it has ended.
 }
@@ -33,11 +32,9 @@ func StartProcess(t testing.TB, flags ...string) *Process {
 	if testing.Short() {
 		t.Skip("it builds and kills a server")
 	}
-	p := &Process{t: t, Dir: t.TempDir()}
-	program := filepath.Join(t.TempDir(), "flowsql")
-	if out, err := exec.CommandContext(t.Context(), "go", "build", "-o", program, "github.com/flowsql/flowsql/cmd/flowsql").CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
+	p := &Process{t: t, Dir: t.TempDir(), random: rand.New(rand.NewPCG(1, 2))}
+	program, err := testenv.BuildCommand(t.Context(), t.TempDir())
+	enginetest.Must(t, err)
 	p.args = append([]string{program, "serve", "--listen", "127.0.0.1:0", "--http", "off", "--data", t.TempDir(), "--files", "."}, flags...)
 	t.Cleanup(func() {
 		if t.Failed() {
@@ -87,49 +84,17 @@ func (p *Process) Restart() {
 	p.URL = url + "?user=flowsql&sslmode=disable"
 }
 
+// RestartWithin is Restart at a random moment within a length of time, so that kills land in all kinds of work.
+func (p *Process) RestartWithin(length time.Duration) {
+	p.t.Helper()
+	<-time.After(time.Duration(p.random.Int64N(int64(length))))
+	p.Restart()
+}
+
 // Exec is Ask for SQL that must succeed.
 func (p *Process) Exec(statements string) string {
 	p.t.Helper()
 	rows, err := Ask(p.t.Context(), p.URL, statements)
 	enginetest.Must(p.t, err)
 	return rows
-}
-
-// Ask returns rows as enginetest does, from any server that speaks PostgreSQL's protocol, over a connection of its own.
-func Ask(ctx context.Context, url, statements string) (string, error) {
-	conn, err := pgconn.Connect(ctx, url)
-	if err != nil {
-		return "", err
-	}
-	results, err := conn.Exec(ctx, statements).ReadAll()
-	var rows []string
-	for _, result := range results {
-		for _, row := range result.Rows {
-			values := make([]string, len(row))
-			for i, value := range row {
-				if values[i] = string(value); value == nil {
-					values[i] = "NULL"
-				}
-			}
-			rows = append(rows, strings.Join(values, " "))
-		}
-	}
-	return strings.Join(rows, "; "), errors.Join(err, conn.Close(ctx))
-}
-
-// Await asks until a query gives the wanted rows, for up to a minute.
-func Await(t testing.TB, url, query, want string) {
-	t.Helper()
-	again, patience := time.Tick(10*time.Millisecond), time.After(time.Minute)
-	for {
-		got, err := Ask(t.Context(), url, query)
-		if got == want && err == nil {
-			return
-		}
-		select {
-		case <-again:
-		case <-patience:
-			t.Fatalf("%s: got %q (error %v), want %q", query, got, err, want)
-		}
-	}
 }

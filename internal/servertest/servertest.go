@@ -1,4 +1,5 @@
-// Package servertest gives a test a server of its own, on a free port of loopback.
+// Package servertest gives a test a server of its own, on a free port of loopback: within its process,
+// or as a Process that can be killed, which belongs to one goroutine.
 package servertest
 
 import (
