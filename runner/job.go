@@ -1,5 +1,7 @@
 // Package runner prepares a planned query for a cluster, and talks to the program that runs it there.
 // Packages flink and spark have those programs. docs/runners.md is the manual.
+//
+// A Submitter belongs to one goroutine. It owns its driver, a process that lasts until Close.
 package runner
 
 import (
@@ -17,7 +19,6 @@ import (
 	"github.com/flowsql/flowsql/planner/plan"
 	"github.com/flowsql/flowsql/runner/worker"
 	"github.com/flowsql/flowsql/vector"
-	"github.com/flowsql/flowsql/vector/function/library"
 )
 
 // Query is a query in stages, as a driver gets it.
@@ -36,37 +37,6 @@ type Stage struct {
 	Inputs   []int  `json:"inputs"`
 	Outputs  []int  `json:"outputs"`
 	Fragment []byte `json:"fragment"`
-}
-
-// check refuses a job that no runner can run.
-func check(job flowsql.Job) (err error) {
-	job.Plan.Walk(func(node *plan.Node) {
-		if read, ok := node.Op.(*plan.Read); ok && err == nil {
-			err = checkSource(read.Relation)
-		}
-	})
-	for _, name := range worker.Functions(job.Plan) {
-		if category := library.Registry().Lookup(name).Category; err == nil && slices.Contains([]string{"Catalog", "Sequences", "System"}, category) {
-			err = sqlerr.Unsupported("the function %s on a runner", name).WithHint("Workers have no connection and no catalog. Write its value in its place.")
-		}
-	}
-	if job.Sink == nil || err != nil {
-		return err
-	}
-	if system := connectorOf(job.Sink); system != "file" && system != "kafka" {
-		return sqlerr.Unsupported("a sink with connector = '%s' on a runner", system).WithHint("A runner writes to files and to Kafka.")
-	}
-	return nil
-}
-
-func checkSource(r *catalog.Relation) error {
-	if r.Source == nil || catalog.IsSystemSchema(r.Schema) {
-		return sqlerr.Unsupported("reading %q on a runner", r.Name).WithHint("Its rows are in this process. A runner reads files and Kafka.")
-	}
-	if path := r.Options["path"]; path == "-" || strings.HasPrefix(path, "/dev/") {
-		return sqlerr.Unsupported("reading a pipe on a runner").WithHint("Save its rows in a file that every worker can read.")
-	}
-	return nil
 }
 
 func connectorOf(r *catalog.Relation) string {

@@ -1,14 +1,11 @@
 package runner
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os/exec"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/flowsql/flowsql"
@@ -118,32 +115,6 @@ func (s *Submitter) prepare(job flowsql.Job) (*Query, error) {
 		err = verify(s.Binary, query)
 	}
 	return query, err
-}
-
-// verify has the workers' binary read the fragments, unless it is for another kind of machine.
-func verify(binary string, query *Query) error {
-	var requests, answers bytes.Buffer
-	for _, stage := range query.Stages {
-		if err := (worker.Frame{Header: worker.Header{Kind: worker.Verify}, Payload: stage.Fragment}).Write(&requests); err != nil {
-			return err
-		}
-	}
-	command := exec.Command(binary, "worker")
-	command.Stdin, command.Stdout = &requests, &answers
-	cause := command.Run()
-	if errors.Is(cause, syscall.ENOEXEC) {
-		return nil
-	}
-	for range query.Stages {
-		answer, err := worker.ReadFrame(&answers)
-		if err == nil && answer.Kind == worker.Failure {
-			return answer.Problem().Cause
-		}
-		if err != nil || answer.Kind != worker.OK {
-			return sqlerr.New(sqlerr.InvalidParameterValue, "%q does not run as a FlowSQL worker: %v", binary, errors.Join(cause, err))
-		}
-	}
-	return nil
 }
 
 func (s *Submitter) start(ctx context.Context, job *Job) (err error) {

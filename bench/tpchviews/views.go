@@ -13,7 +13,6 @@ import (
 
 	"github.com/flowsql/flowsql/internal/client"
 	"github.com/flowsql/flowsql/vector"
-	"github.com/flowsql/flowsql/vector/pgtext"
 )
 
 // view is a query's materialized view, and what checking it has found.
@@ -88,17 +87,7 @@ func execute(conn client.Conn, sql string) (*outcome, error) {
 }
 
 func (o *outcome) Rows(batch *vector.Batch) error {
-	formats := make([]pgtext.Formatter, len(batch.Columns))
-	for i, column := range batch.Columns {
-		formats[i] = pgtext.NewFormatter(column, time.UTC)
-	}
-	values := make([]string, len(formats))
-	for row := range batch.Rows {
-		for i, format := range formats {
-			if values[i] = "NULL"; !batch.Columns[i].IsNull(row) {
-				values[i] = string(format(nil, row))
-			}
-		}
+	for _, values := range client.Texts(batch, client.Header{Zone: time.UTC}, "NULL") {
 		o.rows = append(o.rows, strings.Join(values, "|"))
 	}
 	return nil

@@ -195,11 +195,3 @@ func (x *exchange) copyIn() error {
 	}
 	return x.send(&pgproto3.CopyFail{Message: sqlerr.From(err).Message})
 }
-
-// checkSendable refuses a NUL, at which a server would take the text to end.
-func checkSendable(text string) error {
-	if at := strings.IndexByte(text, 0); at >= 0 {
-		return sqlerr.New(sqlerr.CharacterNotInRepertoire, `invalid byte sequence for encoding "UTF8": 0x00`).At(at + 1)
-	}
-	return nil
-}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/flowsql/flowsql"
 	"github.com/flowsql/flowsql/internal/sqlerr"
+	"github.com/flowsql/flowsql/sql"
+	"github.com/flowsql/flowsql/sql/ast"
 )
 
 const (
@@ -155,4 +158,30 @@ func (r *remote) Close() error {
 		return nil
 	}
 	return err
+}
+
+// retracts asks for the plan of a continuous query, since the protocol doesn't say whether rows can be withdrawn.
+func (r *remote) retracts(ctx context.Context, text string) bool {
+	if !r.options.FindsRetractions || !strings.Contains(strings.ToLower(text), "emit") {
+		return false
+	}
+	statements, err := sql.Parse(text)
+	if err != nil || len(statements) != 1 {
+		return false
+	}
+	if query, ok := statements[0].(*ast.Query); !ok || query.Emit == nil {
+		return false
+	}
+	defer func(options Options) { r.options = options }(r.options)
+	r.options.OnNotice = nil // The query itself gives them again, and any error too.
+	plan, err := Ask(ctx, r, "EXPLAIN "+text)
+	return err == nil && len(plan) > 0 && len(plan[0]) > 0 && strings.HasSuffix(plan[0][0], "; retracting")
+}
+
+// checkSendable refuses a NUL, at which a server would take the text to end.
+func checkSendable(text string) error {
+	if at := strings.IndexByte(text, 0); at >= 0 {
+		return sqlerr.New(sqlerr.CharacterNotInRepertoire, `invalid byte sequence for encoding "UTF8": 0x00`).At(at + 1)
+	}
+	return nil
 }

@@ -1,4 +1,5 @@
 // Package gofunction makes SQL functions of Go functions that take one row at a time.
+// Several workers may call those at once.
 package gofunction
 
 import (

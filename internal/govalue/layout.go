@@ -1,4 +1,6 @@
 // Package govalue moves values between columns and Go's own types, for the Go API.
+//
+// A Layout is immutable. Values are copied both ways, so none shares memory with a column.
 package govalue
 
 import (

@@ -129,3 +129,13 @@ func (j *jsonLayout) parse(text *vector.Vector, t vector.Type) *vector.Vector {
 }
 
 func (*jsonLayout) finish(int64) error { return nil }
+
+// count shows only how many rows came.
+type count struct{ to io.Writer }
+
+func (count) add(*vector.Batch) error { return nil }
+
+func (c count) finish(rows int64) error {
+	_, err := fmt.Fprintln(c.to, rows)
+	return err
+}

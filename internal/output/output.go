@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -103,15 +102,6 @@ func (p *Printer) SetFormat(format string) error {
 	}
 	p.format = format
 	return nil
-}
-
-func isRegularFile(w io.Writer) bool {
-	file, ok := w.(*os.File)
-	if !ok {
-		return false
-	}
-	info, err := file.Stat()
-	return err == nil && info.Mode().IsRegular()
 }
 
 // GoesLive reports whether a result would be shown as a live table.
@@ -225,46 +215,4 @@ func (p *Printer) Abandon() {
 		p.live.abandon(p.results)
 	}
 	p.current, p.live, p.hints = nil, nil, Hints{}
-}
-
-// checkedWriter gives its errors a SQLSTATE, so that a full disk isn't taken for a bug.
-type checkedWriter struct {
-	to     io.Writer
-	before func() // Is called before each write.
-}
-
-func (w checkedWriter) Write(data []byte) (int, error) {
-	if len(data) == 0 {
-		return 0, nil
-	}
-	w.before()
-	n, err := w.to.Write(data)
-	if err != nil {
-		return n, sqlerr.New(sqlerr.IOError, "could not write the result: %v", err)
-	}
-	return n, nil
-}
-
-// harmlessWriter spells out the control characters of whole lines, but for tabs, which may part their values.
-type harmlessWriter struct{ to io.Writer }
-
-func (w harmlessWriter) Write(data []byte) (int, error) {
-	values := strings.Split(strings.ToValidUTF8(string(data), "\ufffd"), "\t")
-	for i, value := range values {
-		values[i] = inert(value)
-	}
-	if _, err := io.WriteString(w.to, strings.Join(values, "\t")); err != nil {
-		return 0, err
-	}
-	return len(data), nil
-}
-
-// count shows only how many rows came.
-type count struct{ to io.Writer }
-
-func (count) add(*vector.Batch) error { return nil }
-
-func (c count) finish(rows int64) error {
-	_, err := fmt.Fprintln(c.to, rows)
-	return err
 }

@@ -79,11 +79,7 @@ func (s *Shell) relations(ctx context.Context, kinds, pattern string) ([][]strin
 	} else if strings.Trim(pattern, "*") == "" {
 		condition += " AND " + isUsers
 	}
-	return s.ask(ctx, fmt.Sprintf(relationsQuery, kinds, condition))
-}
-
-func (s *Shell) ask(ctx context.Context, query string) ([][]string, error) {
-	return client.Ask(ctx, s.conn, query)
+	return client.Ask(ctx, s.conn, fmt.Sprintf(relationsQuery, kinds, condition))
 }
 
 func listRelations(kinds string) func(*Shell, context.Context, call) error {
@@ -132,7 +128,7 @@ func (s *Shell) describeRelation(ctx context.Context, c call, relation []string)
 	}
 	hints := output.Hints{Title: fmt.Sprintf(`%s%s "%s.%s"`, strings.ToUpper(kind[:1]), kind[1:], schema, name), Footer: []string{}}
 	for _, section := range sections {
-		rows, err := s.ask(ctx, section.query)
+		rows, err := client.Ask(ctx, s.conn, section.query)
 		// A system relation has no definition, and another user's may be private.
 		if err != nil && !sqlerr.Is(err, sqlerr.WrongObjectType) && !sqlerr.Is(err, sqlerr.InsufficientPrivilege) {
 			return err
@@ -144,7 +140,7 @@ func (s *Shell) describeRelation(ctx context.Context, c call, relation []string)
 			hints.Footer = append(hints.Footer, "    "+strings.ReplaceAll(strings.TrimSpace(row[0]), "\n", "\n    "))
 		}
 	}
-	columns, err := s.ask(ctx, fmt.Sprintf(columnsQuery, oid))
+	columns, err := client.Ask(ctx, s.conn, fmt.Sprintf(columnsQuery, oid))
 	if err != nil {
 		return err
 	}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/flowsql/flowsql/internal/client"
 	"github.com/flowsql/flowsql/vector"
-	"github.com/flowsql/flowsql/vector/pgtext"
 )
 
 // maxValues stops a query that never ends before it fills the memory.
@@ -37,25 +36,10 @@ func (r *result) Start(header client.Header) error {
 }
 
 func (r *result) Rows(batch *vector.Batch) error {
-	first := len(r.rows)
-	if (first+batch.Rows)*max(len(batch.Columns), 1) > maxValues {
+	if (len(r.rows)+batch.Rows)*max(len(batch.Columns), 1) > maxValues {
 		return errTooManyValues
 	}
-	for range batch.Rows {
-		r.rows = append(r.rows, make([]string, len(batch.Columns)))
-	}
-	var text []byte
-	for i, column := range batch.Columns {
-		format := pgtext.NewFormatter(column, r.header.Zone)
-		for row, values := range r.rows[first:] {
-			if column.IsNull(row) {
-				values[i] = "NULL"
-			} else {
-				text = format(text[:0], row)
-				values[i] = string(text)
-			}
-		}
-	}
+	r.rows = append(r.rows, client.Texts(batch, r.header, "NULL")...)
 	return nil
 }
 

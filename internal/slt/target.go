@@ -28,9 +28,9 @@ func (t Target) Labelled(label string) Target {
 
 // Embedded runs each script on a fresh engine, where relative paths start at the script.
 func Embedded(options flowsql.Options) Target {
-	return Target{[]string{"embedded"}, func(_ context.Context, dir string) (client.Conn, error) {
+	return Custom(func(dir string) (client.Conn, error) {
 		return client.Embed(options, file.Anywhere(dir), client.Options{})
-	}}
+	})
 }
 
 // Custom runs each script on the connection that open returns for its directory, which must behave as Embedded's does.

@@ -2,6 +2,8 @@
 //
 // The worker speaks only to answer a request, and has by then read all that came before it. So neither side can
 // block on a full pipe while the other does. It keeps nothing that lasts: the runner stores its state.
+//
+// A Session belongs to one goroutine. It keeps the payloads of the frames that it is given.
 package worker
 
 import (

@@ -3,11 +3,8 @@ package client
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/flowsql/flowsql"
-	"github.com/flowsql/flowsql/sql"
-	"github.com/flowsql/flowsql/sql/ast"
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/pgtext"
 )
@@ -65,22 +62,4 @@ func Texts(batch *vector.Batch, header Header, null string) [][]string {
 		}
 	}
 	return rows
-}
-
-// retracts asks for the plan of a continuous query, since the protocol doesn't say whether rows can be withdrawn.
-func (r *remote) retracts(ctx context.Context, text string) bool {
-	if !r.options.FindsRetractions || !strings.Contains(strings.ToLower(text), "emit") {
-		return false
-	}
-	statements, err := sql.Parse(text)
-	if err != nil || len(statements) != 1 {
-		return false
-	}
-	if query, ok := statements[0].(*ast.Query); !ok || query.Emit == nil {
-		return false
-	}
-	defer func(options Options) { r.options = options }(r.options)
-	r.options.OnNotice = nil // The query itself gives them again, and any error too.
-	plan, err := Ask(ctx, r, "EXPLAIN "+text)
-	return err == nil && len(plan) > 0 && len(plan[0]) > 0 && strings.HasSuffix(plan[0][0], "; retracting")
 }
