@@ -4,7 +4,7 @@
 //
 //	go build -o /tmp/flowsql ./cmd/flowsql && go run ./bench/server -flowsql /tmp/flowsql [PART...]
 //
-// The parts are copy, rows, reads, push, start, idle, fairness, crowd, inserts, checkpoints and restart; by default, all.
+// The parts are copy, rows, reads, push, start, idle, fairness, crowd, inserts, checkpoints, restart and soak; by default, all but the last.
 // Each has a FlowSQL server of its own.
 package main
 
@@ -26,6 +26,7 @@ var (
 	rounds    = flag.Int("rounds", 3, "times to take each figure that is compared, of which the median is shown")
 	seconds   = flag.Int("seconds", 3, "length of each run that is not a fixed amount of work")
 	crowdTime = flag.Duration("crowd", time.Minute, "how long the 500 connections work")
+	soakTime  = flag.Duration("soak", 20*time.Minute, "how long a durable server is kept under mixed load")
 	profiles  = flag.String("profiles", "", "write the server's CPU profile of each part into `DIR`")
 )
 
@@ -37,7 +38,7 @@ type part struct {
 var parts = []part{
 	{"copy", measureCopy}, {"rows", measureRows}, {"reads", measureReads}, {"push", measurePush},
 	{"start", measureStart}, {"idle", measureIdle}, {"fairness", measureFairness}, {"crowd", measureCrowd},
-	{"inserts", measureInserts}, {"checkpoints", measureCheckpoints}, {"restart", measureRestart},
+	{"inserts", measureInserts}, {"checkpoints", measureCheckpoints}, {"restart", measureRestart}, {"soak", measureSoak},
 }
 
 // bench is the two servers.
@@ -48,9 +49,12 @@ func (b *bench) servers() []*server { return []*server{b.flowsql, b.postgres} }
 func main() {
 	log.SetFlags(0)
 	flag.Parse()
-	chosen := slices.DeleteFunc(parts, func(p part) bool { return flag.NArg() > 0 && !slices.Contains(flag.Args(), p.name) })
+	chosen := parts[:len(parts)-1]
+	if flag.NArg() > 0 {
+		chosen = slices.DeleteFunc(parts, func(p part) bool { return !slices.Contains(flag.Args(), p.name) })
+	}
 	if len(chosen) < flag.NArg() || min(*rows, *groups, *rounds, *seconds) < 1 {
-		log.Print("usage: server [flags] [copy|rows|reads|push|start|idle|fairness|crowd|inserts|checkpoints|restart ...]")
+		log.Print("usage: server [flags] [copy|rows|reads|push|start|idle|fairness|crowd|inserts|checkpoints|restart|soak ...]")
 		flag.PrintDefaults()
 		os.Exit(2)
 	}

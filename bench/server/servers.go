@@ -33,13 +33,17 @@ type server struct {
 
 func (s *server) isPostgres() bool { return s.pgbench != "" }
 
-func startPostgres(settings ...string) (*server, error) {
+func freePort() (int, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
-	port := listener.Addr().(*net.TCPAddr).Port
-	if err := listener.Close(); err != nil {
+	return listener.Addr().(*net.TCPAddr).Port, listener.Close()
+}
+
+func startPostgres(settings ...string) (*server, error) {
+	port, err := freePort()
+	if err != nil {
 		return nil, err
 	}
 	// FlowSQL is in memory, so PostgreSQL is spared the disk too: see also createTable.
