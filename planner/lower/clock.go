@@ -66,7 +66,7 @@ func clockFilters(condition *expr.Expr) []*plan.ClockFilter {
 	if !time.ReadsColumns() {
 		time, operator, threshold = threshold, plan.Mirror[operator], time
 	}
-	if time.IsCall("-") && time.Type.Kind == vector.Interval && rises(time.Args[0]) && threshold.Op == expr.OpConstant {
+	if time.IsCall("-") && len(time.Args) == 2 && time.Type.Kind == vector.Interval && rises(time.Args[0]) && threshold.Op == expr.OpConstant {
 		// now() - ts < d is ts > now() - d.
 		time, operator, threshold = time.Args[1], plan.Mirror[operator], expr.MustCall("-", time.Args[0], threshold)
 	}

@@ -164,7 +164,7 @@ type distance struct {
 
 // shifted recognises a watermarked event time plus or minus constants without months.
 func (t *times) shifted(e *expr.Expr) (c timeColumn, shift distance, ok bool) {
-	if !e.IsCall("+", "-") {
+	if !e.IsCall("+", "-") || len(e.Args) != 2 {
 		c, _ = t.find(e)
 		return c, shift, t.watches(e)
 	}
