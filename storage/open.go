@@ -174,19 +174,8 @@ func (s *Store) Export() iter.Seq2[disk.Entry, error] { return s.dir.Range(nil, 
 func Import(files disk.FS, path string, entries iter.Seq2[disk.Entry, error]) error {
 	isNew := false
 	dir, err := disk.Open(files, path, func(dir *disk.Dir) error {
-		const batchBytes = 2 << 20
 		isNew = true
-		var batch disk.Batch
-		for e, err := range entries {
-			if err == nil && batch.Size() >= batchBytes {
-				err, batch = dir.Write(&batch, false), disk.Batch{}
-			}
-			if err != nil {
-				return err
-			}
-			batch.Set(slices.Clone(e.Key), append([]byte{}, e.Value...))
-		}
-		return dir.Write(&batch, true)
+		return dir.WhileCopying(func() error { return writeAll(dir, entries) })
 	})
 	if err != nil {
 		return err
@@ -195,6 +184,21 @@ func Import(files disk.FS, path string, entries iter.Seq2[disk.Entry, error]) er
 		err = sqlerr.New(sqlerr.DuplicateObject, "%q already holds a database", path).WithHint("Name a new or empty directory.")
 	}
 	return errors.Join(err, dir.Close())
+}
+
+func writeAll(dir *disk.Dir, entries iter.Seq2[disk.Entry, error]) error {
+	const batchBytes = 2 << 20
+	var batch disk.Batch
+	for e, err := range entries {
+		if err == nil && batch.Size() >= batchBytes {
+			err, batch = dir.Write(&batch, false), disk.Batch{}
+		}
+		if err != nil {
+			return err
+		}
+		batch.Set(slices.Clone(e.Key), append([]byte{}, e.Value...))
+	}
+	return dir.Write(&batch, true)
 }
 
 // Close releases the data directory. Rows that are only there can no longer be read.

@@ -21,6 +21,8 @@ const (
 	formatFile = "FORMAT"
 	// startedFile becomes formatFile once the directory is whole, so one that has it holds nothing of worth.
 	startedFile = "FORMAT.new"
+	// copyingFile tells a copy that was cut short from a new directory that was, which is simply made again.
+	copyingFile = "COPYING"
 	sealFile    = "SEAL"
 	lockFile    = "LOCK"
 	storeDir    = "store"
@@ -60,6 +62,17 @@ func Open(files FS, path string, fill func(*Dir) error) (*Dir, error) {
 	return d, nil
 }
 
+// WhileCopying has every Open refuse the directory from now on, unless copy succeeds.
+func (d *Dir) WhileCopying(copy func() error) error {
+	if err := errors.Join(d.writeFile(d.name(copyingFile), nil), d.sync(d.path)); err != nil {
+		return describe(d.path, "write to", err)
+	}
+	if err := copy(); err != nil {
+		return err
+	}
+	return describe(d.path, "write to", d.fs.Remove(d.name(copyingFile)))
+}
+
 func isPathError(err error) bool {
 	_, ok := errors.AsType[*fs.PathError](err)
 	return ok
@@ -83,6 +96,9 @@ func (d *Dir) inspect() (exists bool, err error) {
 		return name == lockFile || name == "lost+found" || strings.HasPrefix(name, ".")
 	})
 	switch {
+	case slices.Contains(names, copyingFile):
+		return false, sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "%q holds a backup that did not finish", d.path).
+			WithHint("Delete it, and take the backup again.")
 	case slices.Contains(names, formatFile):
 		return true, d.checkVersion()
 	case len(names) == 0 || slices.Contains(names, startedFile):
