@@ -41,6 +41,9 @@ func checkSource(r *catalog.Relation) error {
 	if r.Source == nil || catalog.IsSystemSchema(r.Schema) {
 		return sqlerr.Unsupported("reading %q on a runner", r.Name).WithHint("Its rows are in this process. A runner reads files and Kafka.")
 	}
+	if connectorOf(r) == "postgres" { // Each worker would read its own snapshot.
+		return sqlerr.Unsupported("reading a PostgreSQL table on a runner").WithHint("COPY it to a file that every worker can read.")
+	}
 	if path := r.Options["path"]; path == "-" || strings.HasPrefix(path, "/dev/") {
 		return sqlerr.Unsupported("reading a pipe on a runner").WithHint("Save its rows in a file that every worker can read.")
 	}

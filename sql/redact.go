@@ -2,6 +2,7 @@ package sql
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/flowsql/flowsql/internal/sqlerr"
@@ -15,9 +16,14 @@ var (
 	urlPassword = regexp.MustCompile(`(://[^/:@\s"]*:)(?:[^\s"]*|[^/]*)@`) // A key to object storage may have a slash.
 )
 
+// isSecretName spares the options that say which columns are a row's key.
+func isSecretName(name string) bool {
+	return secretName.MatchString(name) && !slices.Contains([]string{"key", "key_format", "ordering_key"}, strings.ToLower(name))
+}
+
 // RedactOption returns an option's value as it may be shown.
 func RedactOption(name, value string) string {
-	if secretName.MatchString(name) {
+	if isSecretName(name) {
 		return mask
 	}
 	return urlPassword.ReplaceAllString(value, "${1}"+mask+"@")
@@ -127,7 +133,7 @@ func (f *secretFinder) takeInOptions(t lexer.Token) bool {
 		f.isValue, f.isSecret = false, false
 		return false
 	case isName:
-		f.isSecret = f.isSecret || secretName.MatchString(t.Text)
+		f.isSecret = f.isSecret || isSecretName(t.Text)
 		return false
 	case t.Is("("):
 		f.depth++

@@ -22,6 +22,7 @@ func TestSecretsAreMasked(t *testing.T) {
 		`CREATE USER a IDENTIFIED BY «'hush'»`,
 		`CRATE USER a PASSWORD «'hush'»`,
 		`CREATE TABLE t WITH (path = 'a', sasl.password = «'hush'», 'api-key' = «hush», token «'hush'», format = csv)`,
+		`CREATE SINK k WITH (key = 'kept', key_format = 'kept', ordering_key = 'kept', tls_key = «'hush'») AS SELECT 1`,
 		`CREATE TABLE t WITH (path = «'s3://me:hush@host/a'»)`,
 		`COPY t FROM 'a' (format csv, secret «'hush'»)`,
 		`COPY t TO «'s3://me:hush/hush@host/a'» (format csv)`,

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -36,7 +37,7 @@ type sink struct {
 
 // newSink writes nothing until Open.
 func newSink(access Access, options map[string]string, output connector.Output) (*sink, error) {
-	s := &sink{output: output, columns: output.Columns, options: map[string]string{"format": "csv"}}
+	s := &sink{output: output, columns: output.Columns, options: map[string]string{"format": cmp.Or(format.Implied(options["path"]), "csv")}}
 	if maps.Copy(s.options, options); strings.EqualFold(s.options["format"], "csv") {
 		if _, isGiven := options["header"]; !isGiven {
 			s.options["header"] = "true"
@@ -119,6 +120,9 @@ func sizeOption(options *connector.Options, name, fallback string) int64 {
 
 // Open finishes the last commit and removes this sink's other hidden files, so it needs no row before last.Position.
 func (s *sink) Open(ctx context.Context, last connector.Prepared) (connector.Writer, int64, error) {
+	if err := s.dir.ready(last.Position == 0); err != nil {
+		return nil, 0, err
+	}
 	names, err := s.dir.names(ctx, s.output.ID+"-", "."+s.output.ID+"-")
 	if err != nil {
 		return nil, 0, err

@@ -13,6 +13,8 @@ type bucketDirectory struct {
 	prefix string // Ends in a slash.
 }
 
+func (bucketDirectory) ready(bool) error { return nil }
+
 func (d bucketDirectory) names(ctx context.Context, prefixes ...string) (names []string, err error) {
 	for _, prefix := range prefixes {
 		objects, err := d.client.List(ctx, d.prefix+prefix)

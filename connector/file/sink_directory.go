@@ -14,7 +14,9 @@ import (
 
 // directory is where a sink keeps its files. Its errors are fit to be shown.
 type directory interface {
-	// names makes the directory if need be, and returns the names in it. It may leave out those that start with no prefix.
+	// ready makes the directory for a new sink. A later one must find it, since it may hold the only copy of some rows.
+	ready(isNew bool) error
+	// names returns the names in it. It may leave out those that start with no prefix.
 	names(ctx context.Context, prefixes ...string) ([]string, error)
 	// create starts a file whose Commit makes it durable.
 	create(ctx context.Context, name string) (Output, error)
@@ -46,10 +48,18 @@ func newDiskDirectory(access Access, path string) (directory, error) {
 	return diskDirectory{access, path, dir}, nil
 }
 
-func (d diskDirectory) names(context.Context, ...string) (names []string, err error) {
-	if err := d.make(d.dir); err != nil {
-		return nil, d.access.translate(err, "create directory", d.path)
+func (d diskDirectory) ready(isNew bool) error {
+	if _, err := d.access.tree.Stat(d.dir); errors.Is(err, fs.ErrNotExist) && !isNew {
+		return sqlerr.New(sqlerr.UndefinedFile, "directory %q, which has this sink's earlier files, is not there", d.path).
+			WithHint("Start with the same --files or working directory as before. If it was deleted, make it again.")
 	}
+	if err := d.make(d.dir); err != nil {
+		return d.access.translate(err, "create directory", d.path)
+	}
+	return nil
+}
+
+func (d diskDirectory) names(context.Context, ...string) (names []string, err error) {
 	children, err := d.access.readDirectory(d.dir)
 	if err != nil {
 		return nil, d.access.translate(err, "open directory", d.path)

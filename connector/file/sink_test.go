@@ -198,6 +198,18 @@ func TestSinkOfAnOlderCopyOverwritesNothing(t *testing.T) {
 	expectRead(t, access, "*", allRows)
 }
 
+func TestSinkStartedElsewhereWritesNothing(t *testing.T) {
+	dir := t.TempDir()
+	s, err := newSink(Anywhere(dir), map[string]string{"path": "out"}, changes)
+	check(t, err)
+	if err := deliver(t, s, &connector.Prepared{Position: 4}, 3, never); !sqlerr.Is(err, sqlerr.UndefinedFile) {
+		t.Errorf("got %v", err)
+	}
+	if names, _ := os.ReadDir(dir); len(names) != 0 {
+		t.Errorf("it made %v", names)
+	}
+}
+
 func TestSinkOptions(t *testing.T) {
 	dir := t.TempDir()
 	access, err := Under(dir)
@@ -212,6 +224,7 @@ func TestSinkOptions(t *testing.T) {
 		"path=o format=binary":      "22023",
 		"path=o roll_sise=1":        "roll_size",
 		"path=o format=json header": "42601",
+		"path=o.json header":        "42601",
 		"path=o roll_size=0":        "22023",
 		"path=o roll_size=1XB":      "22023",
 		"path=o roll_interval=1mon": "22023",
