@@ -45,6 +45,9 @@ type Options struct {
 	// Files is which files the Engine's own methods may touch, and the tables, views and sinks that DataDir already has.
 	// By default it is none; file.Anywhere("") is all.
 	Files file.Access
+	// OnTrouble, unless it is nil, is told when a view or sink fails, or a sink begins to be unable to deliver.
+	// It may be called within a commit, so it must not use the engine.
+	OnTrouble func(*Error)
 
 	// For tests: the file system of DataDir, and the time at which the clock stands once that has been recovered.
 	fileSystem disk.FS

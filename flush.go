@@ -11,6 +11,7 @@ import (
 
 // Checkpoint is the statement CHECKPOINT. It waits for the sinks whose queries can end to do so, takes a checkpoint
 // if there is a data directory, and returns once every sink has committed its rows so far.
+// It fails while a sink has failed, since rows of that one are missing.
 func (e *Engine) Checkpoint(ctx context.Context) error {
 	for _, m := range e.mirrors.current() {
 		if m.isStuck.Load() {
@@ -27,6 +28,11 @@ func (e *Engine) Checkpoint(ctx context.Context) error {
 	}
 	if err := e.flush(ctx, e.currentViews()); err != nil {
 		return sqlerr.From(err)
+	}
+	for _, v := range e.currentViews() {
+		if failure := v.failure.Load(); failure != nil && v.sink != nil {
+			return failure
+		}
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package flowsql
 
 import (
 	"context"
+	"slices"
 
 	"github.com/flowsql/flowsql/exec"
 	"github.com/flowsql/flowsql/planner/plan"
@@ -14,9 +15,9 @@ func (v *view) isPulled(node *plan.Node) bool {
 	return ok && read.Relation.Source != nil && read.Follow && !read.Preload && (node.Unbounded || v.sink != nil)
 }
 
-// fillsOnce reports whether a replay might fill the view differently: from files that have changed since, or from a later side input.
+// fillsOnce reports whether a replay might fill the view differently: from files that have changed since, or from a later state of a table.
 func (v *view) fillsOnce() bool {
-	return v.root.Contains(func(node *plan.Node) bool {
+	return slices.ContainsFunc(v.tables, v.preview.Has) || v.root.Contains(func(node *plan.Node) bool {
 		if join, ok := node.Op.(*plan.Join); ok {
 			return join.SideInput
 		}

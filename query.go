@@ -85,12 +85,12 @@ func (q *query) start(env exec.Env, txn *storage.Txn) (err error) {
 	return err
 }
 
-// startContinuous starts from the latest commit, and subscribes to those that follow.
-func (q *query) startContinuous(env exec.Env, backlog int) error {
+// startContinuous starts from the latest commit and a preview, and subscribes to the commits that follow.
+func (q *query) startContinuous(env exec.Env, backlog int, preview storage.Preview) error {
 	env.Context.Now, env.Context.Sequence, env.Context.Session = q.clock.now(), nil, nil
-	snapshot, subscription := q.engine.store.Subscribe(q.tables, backlog)
+	snapshot, subscription := q.engine.store.Subscribe(slices.DeleteFunc(slices.Clone(q.tables), preview.Has), backlog)
 	defer snapshot.Rollback()
-	if err := q.start(env, snapshot); err != nil {
+	if err := q.start(env, preview.Over(snapshot)); err != nil {
 		subscription.Close()
 		return err
 	}

@@ -116,7 +116,7 @@ func (r *recovery) redo(logged storage.Logged) error {
 	if logged.Txn.Redefines() {
 		var err error
 		fresh, err = r.revive(&catalog.Catalog{Txn: logged.Txn, System: r.system}, func(v *view, env exec.Env) error {
-			if err := v.startContinuous(env, 0); err != nil {
+			if err := v.startIn(logged.Txn, env); err != nil {
 				return err
 			}
 			v.fill(context.Background(), logged.Txn)

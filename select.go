@@ -9,6 +9,7 @@ import (
 	"github.com/flowsql/flowsql/planner/bind"
 	"github.com/flowsql/flowsql/planner/plan"
 	"github.com/flowsql/flowsql/sql/ast"
+	"github.com/flowsql/flowsql/storage"
 	"github.com/flowsql/flowsql/vector"
 )
 
@@ -66,9 +67,9 @@ func (c *Conn) startPlan(env *bind.Env, bound *bind.Bound, text string) (*Result
 	q.restOn(env)
 	flowEnv := q.flowEnv(env.Context)
 	if write.Continuous {
-		c.warnOfUnboundedState(root)
+		c.warnAbout(root)
 		flowEnv.SkipsHistory = c.settings.SkipsHistory()
-		err = q.startContinuous(flowEnv, maxBacklog)
+		err = q.startContinuous(flowEnv, maxBacklog, storage.Preview{})
 	} else {
 		q.onProgress = c.options.OnProgress
 		err = q.start(flowEnv, env.Catalog.Txn)
@@ -109,20 +110,6 @@ func (c *Conn) runBatch(ctx context.Context, env *bind.Env, bound *bind.Bound, e
 func (c *Conn) closeQuery(q *query) {
 	q.stop(nil)
 	delete(c.queries, q)
-}
-
-func (c *Conn) warnOfUnboundedState(root *plan.Node) {
-	var first *plan.Node
-	root.Walk(func(node *plan.Node) {
-		if first == nil && node.UnboundedState {
-			first = node
-		}
-	})
-	if first != nil {
-		name, _ := planner.Describe(first)
-		c.notice(sqlerr.New(sqlerr.SuccessfulCompletion, "this query's state grows with its stream: %s keeps %s", name, first.State).
-			WithHint("A window or a time bound frees state by the watermark, and a view's state_ttl by the clock."))
-	}
 }
 
 // withOp returns rows with their weights as a first column.

@@ -110,7 +110,9 @@ func (s *sink) run(ctx context.Context) {
 		if s.isStuck.Store(isPermanent); isPermanent {
 			retry = nil
 		}
-		s.trouble.Store(sqlerr.From(err))
+		if trouble := sqlerr.From(err); s.trouble.Swap(trouble) == nil {
+			s.view.engine.reportTrouble(sqlerr.New(trouble.Code, "sink %q cannot deliver its rows: %s", s.view.name(), trouble.Message))
+		}
 		s.report(func() { s.setbacks++ })
 		for isDue := false; !isDue; {
 			select {

@@ -11,7 +11,6 @@ import (
 	"github.com/flowsql/flowsql/exec"
 	"github.com/flowsql/flowsql/internal/command"
 	"github.com/flowsql/flowsql/internal/sqlerr"
-	"github.com/flowsql/flowsql/planner"
 	"github.com/flowsql/flowsql/planner/bind"
 	"github.com/flowsql/flowsql/sql"
 	"github.com/flowsql/flowsql/sql/ast"
@@ -186,18 +185,10 @@ func (c *Conn) session(ctx context.Context, params *bind.Params) *command.Sessio
 		Query: func(query *bind.Bound, emit func(*vector.Batch) error) error {
 			return c.runBatch(ctx, env, query, emit)
 		},
-		OnSinkPlanned: c.warnOfUnboundedState,
+		OnPlanned: c.warnAbout,
 		HasFailed: func(relation *catalog.Relation) bool {
 			v := c.engine.viewOf(relation.Storage)
 			return v != nil && v.failure.Load() != nil
-		},
-		CheckView: func(view *catalog.Relation) (*catalog.Watermark, []int, error) {
-			root, watermark, err := planner.View(env, view)
-			if err != nil {
-				return nil, nil, err
-			}
-			c.warnOfUnboundedState(root)
-			return watermark, planner.ImpliedKey(root), nil
 		},
 		CopyIn: func(columns int, isBinary bool) (io.Reader, error) {
 			if c.options.CopyIn == nil {

@@ -74,7 +74,7 @@ func (t *systemTable) observerOf(scan connector.Scan) observer {
 	o := observer{Role: t.reader}
 	if setting := scan.Context.Setting; setting != nil {
 		value, _ := setting("flowsql.catch_up")
-		o.isPassive = value == "off" || value == "false"
+		o.isPassive = value == "off"
 	}
 	for _, bound := range scan.Bounds {
 		if t.fields[bound.Column].Name == "query_id" && bound.Operator == "=" && !bound.Value.IsNull(0) {

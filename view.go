@@ -21,6 +21,7 @@ type view struct {
 	relation   *catalog.Relation
 	sink       *sink                 // Nil for a materialized view.
 	definition []byte                // What the commit that creates it stores.
+	preview    storage.Preview       // What it has seen of that commit beforehand.
 	published  int64                 // The watermark that its readers have.
 	timer      atomic.Int64          // When the clock alone next gives it work.
 	hasNews    atomic.Bool           // The next commit must run it, whatever that changes.
@@ -83,13 +84,14 @@ func (e *Engine) failureAmong(ids []storage.TableID) error {
 func (v *view) maintain(commit *storage.Commit, isFresh bool) bool {
 	var changes map[storage.TableID][]storage.Change
 	for _, id := range v.tables {
-		if list := commit.Changes(id); list != nil {
+		if list := commit.ChangesAfter(v.preview, id); list != nil {
 			if changes == nil {
 				changes = map[storage.TableID][]storage.Change{}
 			}
 			changes[id] = list
 		}
 	}
+	v.preview = storage.Preview{}
 	now, upstream := commit.EngineTime, v.engine.failureAmong(v.tables)
 	if hasNews := v.hasNews.Swap(false); v.failure.Load() != nil || changes == nil && !isFresh && !hasNews && upstream == nil && v.timer.Load() > now {
 		return false
@@ -187,14 +189,29 @@ func (v *view) abort(cause error) {
 	}
 }
 
+func (e *Engine) reportTrouble(trouble *Error) {
+	if e.options.OnTrouble != nil {
+		e.options.OnTrouble(trouble)
+	}
+}
+
 func (v *view) fail() {
 	v.end(v.err)
 	v.rows = nil
 	v.timer.Store(window.MaxTime)
 	v.hasEnded.Store(true)
 	cause := sqlerr.From(v.err)
-	v.failure.Store(sqlerr.New(cause.Code, "%s %q has failed: %s", v.relation.Kind, v.name(), cause.Message).
-		WithHint("Remove the cause and REFRESH it, or use CREATE OR REPLACE MATERIALIZED VIEW. WITH (on_error = 'skip') sets such rows aside."))
+	if cause.Where != "" { // Only a message is stored, and shown in flowsql.queries.
+		cause = sqlerr.New(cause.Code, "%s: %s", cause.Where, cause.Message)
+		v.err = cause
+	}
+	hint := "Remove the cause and REFRESH it, or replace it. To set such rows aside, use ALTER ... SET (on_error = 'skip'): " +
+		"on the stream for a row that cannot be read, and otherwise on the view."
+	if v.sink != nil {
+		hint = "Drop the sink, or replace it, which writes its rows again. WITH (on_error = 'skip') sets such rows aside."
+	}
+	v.failure.Store(sqlerr.New(cause.Code, "%s %q has failed: %s", v.relation.Kind, v.name(), cause.Message).WithHint("%s", hint))
+	v.engine.reportTrouble(v.failure.Load())
 	for _, q := range v.engine.runningQueries() {
 		signal(q.wake)
 	}

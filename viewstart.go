@@ -2,7 +2,6 @@ package flowsql
 
 import (
 	"context"
-	"slices"
 
 	"github.com/flowsql/flowsql/catalog"
 	"github.com/flowsql/flowsql/exec"
@@ -15,10 +14,28 @@ import (
 )
 
 // withoutViews returns the materialized views and sinks that no query keeps current, neither the engine's nor one of those given.
-func (e *Engine) withoutViews(cat *catalog.Catalog, started []*view) []*catalog.Relation {
-	return slices.DeleteFunc(cat.Relations(), func(r *catalog.Relation) bool {
-		return r.Query == nil || r.Storage == 0 || viewAmong(started, r.Storage) != nil || e.viewOf(r.Storage) != nil
-	})
+// Each comes after those that it reads.
+func (e *Engine) withoutViews(cat *catalog.Catalog, started []*view) (ordered []*catalog.Relation) {
+	seen := map[catalog.OID]bool{}
+	var visit func(*catalog.Relation)
+	visit = func(r *catalog.Relation) {
+		if r == nil || r.Query == nil || seen[r.OID] || r.Storage != 0 && (viewAmong(started, r.Storage) != nil || e.viewOf(r.Storage) != nil) {
+			return
+		}
+		seen[r.OID] = true
+		for _, use := range r.Query.Uses {
+			visit(cat.ByOID(use.Relation))
+		}
+		if r.Storage != 0 {
+			ordered = append(ordered, r)
+		}
+	}
+	for _, r := range cat.Relations() {
+		if r.Storage != 0 {
+			visit(r)
+		}
+	}
+	return ordered
 }
 
 // startViews fills the materialized views and sinks that the transaction has made or renewed.
@@ -61,7 +78,7 @@ func (c *Conn) startView(ctx context.Context, env *bind.Env, relation *catalog.R
 			return nil, err
 		}
 	}
-	if err := v.startContinuous(v.viewEnv(env.Context), 0); err != nil {
+	if err := v.startIn(env.Catalog.Txn, v.viewEnv(env.Context)); err != nil {
 		return nil, err
 	}
 	// One whose owner has lost a right must not stand in the way of a change to what it reads.
@@ -93,6 +110,19 @@ func (e *Engine) newView(relation *catalog.Relation, root *plan.Node) *view {
 		v.sink = newSink(v)
 	}
 	return v
+}
+
+// startIn has the view begin with what its own transaction has written to the tables that it reads before any stream.
+// Were those rows left to the commit, a stream's history would be joined to a table without them.
+func (v *view) startIn(txn *storage.Txn, env exec.Env) error {
+	var preloaded []storage.TableID
+	v.root.Walk(func(node *plan.Node) {
+		if read, ok := node.Op.(*plan.Read); ok && read.Preload {
+			preloaded = append(preloaded, read.Relation.Storage)
+		}
+	})
+	v.preview = txn.Preview(preloaded)
+	return v.startContinuous(env, 0, v.preview)
 }
 
 func (v *view) viewEnv(statement *function.Context) exec.Env {

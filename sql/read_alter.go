@@ -132,6 +132,14 @@ var (
 func (r *reader) alterAction(s *ast.Alter) *ast.AlterAction {
 	a := &ast.AlterAction{Pos: r.pos()}
 	switch {
+	case r.sees("set", "("), r.sees("reset", "("):
+		if a.Kind = ast.SetOptions; r.next() == "reset" {
+			a.Kind = ast.ResetOptions
+		}
+		a.Options = r.optionList()
+	case r.sees("set", "watermark", "for"), r.sees("add", "watermark", "for"):
+		r.skip(1)
+		a.Kind, a.Watermark = ast.SetWatermark, r.watermark()
 	case r.accept("add"):
 		r.addToTable(a, s.Name)
 	case r.accept("drop"):

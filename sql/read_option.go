@@ -13,6 +13,10 @@ func (r *reader) withOptions() []ast.Option {
 		return nil
 	}
 	r.skip(1)
+	return r.optionList()
+}
+
+func (r *reader) optionList() []ast.Option {
 	return parenList(r, func() ast.Option {
 		option := ast.Option{Pos: r.pos(), Value: "true"}
 		if r.tok.Kind == lexer.String { // As Flink writes them.

@@ -27,6 +27,13 @@ func (c Change) Read() *vector.Batch {
 	return c.batch
 }
 
+func (c Change) rows() int {
+	if c.block != nil {
+		return c.block.rows
+	}
+	return c.batch.Rows
+}
+
 // changesRows reports whether the writes come to any Change.
 func (w *writes) changesRows() bool {
 	return !w.dropped && (len(w.deleted) > 0 || w.own.count() > 0 || len(w.timeline.events) > 0 || w.advanced)
@@ -34,12 +41,18 @@ func (w *writes) changesRows() bool {
 
 // changes lists the writes. Only here are the values of deleted rows read.
 func (w *writes) changes(now int64) []Change {
-	var changes []Change
-	for rows := range slices.Chunk(w.deleted, vector.DefaultBatchSize) {
-		batch := gather(w.base.types, allColumns(w.base.types), len(rows), w.base.runs(rows))
+	return w.appendWatermark(w.appendInsertions(w.base.withdrawals(w.deleted, now), now), now)
+}
+
+func (s *rowSet) withdrawals(deleted []uint32, now int64) (changes []Change) {
+	for rows := range slices.Chunk(deleted, vector.DefaultBatchSize) {
+		batch := gather(s.types, allColumns(s.types), len(rows), s.runs(rows))
 		changes = append(changes, Change{batch: batch.WithWeight(-1), Arrival: now})
 	}
-	changes = w.appendInsertions(changes, now)
+	return changes
+}
+
+func (w *writes) appendWatermark(changes []Change, now int64) []Change {
 	if w.advanced {
 		changes = append(changes, Change{batch: vector.EmptyBatch(w.base.types), Watermark: w.base.watermark, HasWatermark: true, Arrival: now})
 	}

@@ -16,6 +16,13 @@ const (
 	expiryRecord
 )
 
+// What a commit does to a table's Spec.
+const (
+	sameSpec = iota
+	newSpec
+	newRetention
+)
+
 // isDerived reports whether only the engine's queries fill the table.
 func (s *Spec) isDerived() bool { return s.ByValue || s.Outbox }
 
@@ -61,8 +68,15 @@ func (c *Commit) describe(t *Txn) (w packed.Writer, err error) {
 }
 
 func (w *writes) describe(out *packed.Writer, now int64) {
-	if out.Bool(w.origin == nil) {
+	switch {
+	case w.origin == nil:
+		out.Count(newSpec)
 		writeSpec(out, w.base.spec)
+	case w.base.spec != w.origin.spec:
+		out.Count(newRetention)
+		out.Int(w.base.spec.Retention)
+	default:
+		out.Count(sameSpec)
 	}
 	if out.Bool(w.dropped) || w.base.spec.isDerived() {
 		return
@@ -119,9 +133,12 @@ func (s *Store) redo(r *packed.Reader) (logged Logged, err error) {
 }
 
 func (t *Txn) redoWrites(id TableID, r *packed.Reader) error {
-	if r.Bool() {
+	switch r.Count() {
+	case newSpec:
 		t.store.lastID.Store(max(t.store.lastID.Load(), uint64(id)))
 		t.create(id, readSpec(r))
+	case newRetention:
+		t.SetRetention(id, r.Int())
 	}
 	w := editOf(t.mustFind(id))
 	defer t.save(id, w)

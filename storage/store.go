@@ -103,6 +103,8 @@ type snapshot struct {
 func (s *snapshot) put(id TableID, t *table) {
 	if s.tables = s.tables.with(id, t); t.spec.Stream && t.spec.Retention > 0 {
 		s.expiring = s.expiring.with(id, struct{}{})
+	} else if t.spec.Stream {
+		s.expiring = s.expiring.without(id)
 	}
 }
 

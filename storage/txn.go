@@ -177,6 +177,14 @@ func (t *Txn) RequireUnchanged(id TableID) {
 	t.state.tables = t.state.tables.with(id, w)
 }
 
+// SetRetention changes a stream's retention, also for the rows that it has.
+func (t *Txn) SetRetention(id TableID, retention int64) {
+	w := editOf(t.mustFind(id))
+	w.base.spec = new(*w.base.spec)
+	w.base.spec.Retention = retention
+	t.save(id, w)
+}
+
 // AddUnique adds a unique key after the table's others, or fails with a *Duplicate. So does Commit,
 // if rows committed meanwhile break the key. Open transactions that write to the table fail with 40001.
 func (t *Txn) AddUnique(id TableID, columns []int) error {

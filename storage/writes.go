@@ -164,6 +164,9 @@ func (w *writes) rebase(id TableID, head *table) (*writes, error) {
 	}
 	moved := w.edit()
 	moved.origin, moved.base, moved.deleted = head, *head, make([]uint32, len(w.deleted))
+	if w.base.spec != w.origin.spec {
+		moved.base.spec = w.base.spec
+	}
 	for i, row := range w.deleted {
 		var isLive bool
 		if moved.deleted[i], isLive = head.liveRow(w.origin.serial(row)); !isLive {

@@ -134,6 +134,13 @@ func TestLockAndBackup(t *testing.T) {
 	run(t, dir, "", "--connect", url, "-c", "CREATE USER ann", "-c", "SET ROLE ann", "-c", "BACKUP").expectRefusal(t, "must be superuser")
 	_, inMemory := serve(t, dir)
 	run(t, dir, "", "backup", "--connect", inMemory, "third").expectRefusal(t, "the database is in memory")
+	ask(t, dir, "third").expectRefusal(t, "holds a backup that did not finish")
+}
+
+func TestScriptFailsWithItsSink(t *testing.T) {
+	dir := dirWith(t, "in.csv", "n\n1\n0\n")
+	got := run(t, dir, "", "-c", "CREATE STREAM s WITH (path = 'in.csv'); CREATE SINK k WITH (path = 'out') AS SELECT 6 / n AS n FROM s")
+	got.expectRefusal(t, `sink "k" has failed: division by zero`)
 }
 
 func TestScriptWaitsForItsSinks(t *testing.T) {

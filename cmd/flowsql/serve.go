@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"log"
 	"net"
 	"os"
 	"runtime"
@@ -83,7 +84,7 @@ func (s *serveCommand) run(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	s.engine.Files = files
+	s.engine.Files, s.engine.OnTrouble = files, func(trouble *flowsql.Error) { log.Print(trouble.Message) }
 	engine, err := flowsql.Open(s.engine)
 	if err != nil {
 		return err

@@ -40,6 +40,8 @@ func passOf(a *ast.AlterAction) int {
 		return 0
 	case a.Kind == ast.SetType, a.Kind == ast.AddColumn:
 		return 1
+	case a.Kind == ast.SetOptions: // It may need the watermark.
+		return 3
 	}
 	return 2
 }
@@ -70,6 +72,10 @@ func (s *Session) alterRelation(r *catalog.Relation, a *ast.AlterAction) error {
 		return s.move(r, r.Schema, a.NewName)
 	case a.Kind == ast.SetSchema:
 		return s.setSchema(r, a.NewName)
+	case a.Kind == ast.SetOptions, a.Kind == ast.ResetOptions:
+		return s.alterOptions(r, a)
+	case a.Kind == ast.SetWatermark:
+		return s.alterWatermark(r, a.Watermark)
 	case r.IsExternal():
 		return sqlerr.Unsupported("changing the columns of an external %s", r.Kind).WithHint("Drop it and create it again.")
 	case isSink(r):

@@ -27,11 +27,9 @@ type Session struct {
 	// Query plans a batch query, which it may change, and passes each batch of its result to emit.
 	// The query reads the transaction as it is when Query is called, whatever emit then writes.
 	Query func(query *bind.Bound, emit func(*vector.Batch) error) error
-	// CheckView refuses a materialized view that cannot be kept current, and returns its watermark and implied key, if it has them.
-	// The engine fills and maintains each materialized view whose Storage is new when the transaction commits.
-	CheckView func(view *catalog.Relation) (*catalog.Watermark, []int, error)
-	// OnSinkPlanned, unless it is nil, is shown the plan of a sink that is being created.
-	OnSinkPlanned func(root *plan.Node)
+	// OnPlanned, unless it is nil, is shown the plan of a materialized view or sink that is being defined.
+	// The engine fills and maintains each of those whose Storage is new.
+	OnPlanned func(root *plan.Node)
 	// HasFailed, unless it is nil, reports whether a materialized view's query has stopped at an error.
 	HasFailed func(view *catalog.Relation) bool
 	// CopyIn starts the client's data for COPY FROM STDIN.

@@ -58,7 +58,7 @@ func (s *Session) createExternal(table *catalog.Relation, c *ast.CreateTable, op
 	case d.Key != nil:
 		err = errConstrained
 	case table.Policy.Retention > 0:
-		err = sqlerr.New(sqlerr.InvalidParameterValue, "the option retention is only for stored streams")
+		err = errExternalRetention
 	default:
 		table.Source = source
 		_, table.Follows = source.(connector.Follower)

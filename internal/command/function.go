@@ -45,9 +45,6 @@ func (s *Session) createFunction(c *ast.CreateFunction) error {
 	if s.Catalog.Put(f); former == nil || computesAlike(f, former) {
 		return nil
 	}
-	if err := s.checkHistory(f); err != nil {
-		return err
-	}
 	return s.restartReaders(f)
 }
 
@@ -118,37 +115,6 @@ func computesAlike(f, former *catalog.Relation) bool {
 		}
 	}
 	return true
-}
-
-// checkHistory refuses to have a function's materialized views computed anew from less than they were made of.
-func (s *Session) checkHistory(f *catalog.Relation) error {
-	seen := map[catalog.OID]bool{}
-	for _, view := range readersOf(s.Catalog, f) {
-		if !isMaterialized(view) {
-			continue
-		}
-		if stream := s.expiredUnder(view, seen); stream != nil {
-			return sqlerr.Unsupported("replacing %s while %s depends on it", describe(s.Catalog, f), describe(s.Catalog, view)).
-				WithDetail("The view would be filled again, without the rows that %s has lost to its retention.", describe(s.Catalog, stream)).
-				WithHint("Drop the view first.")
-		}
-	}
-	return nil
-}
-
-// expiredUnder returns a stream that has lost rows, and that a query reads itself or through plain views and functions.
-func (s *Session) expiredUnder(reader *catalog.Relation, seen map[catalog.OID]bool) (stream *catalog.Relation) {
-	for _, use := range reader.Query.Uses {
-		switch r := s.Catalog.ByOID(use.Relation); {
-		case stream != nil || seen[r.OID]:
-		case r.Storage != 0 && s.Catalog.Txn.HasExpired(r.Storage):
-			stream = r
-		case r.Storage == 0 && r.Query != nil:
-			seen[r.OID] = true
-			stream = s.expiredUnder(r, seen)
-		}
-	}
-	return stream
 }
 
 // existingFunction returns the function that a command names.

@@ -3,6 +3,7 @@ package command
 import (
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/flowsql/flowsql/catalog"
@@ -59,6 +60,10 @@ func setOptions(r *catalog.Relation, options []ast.Option) (rest map[string]stri
 	if r.Options, err = optionMap(options); err != nil {
 		return nil, err
 	}
+	return r.ConnectorOptions(), setPolicy(r)
+}
+
+func setPolicy(r *catalog.Relation) (err error) {
 	r.Policy = catalog.Policy{}
 	for _, option := range policyOptions {
 		value, given := r.Options[option.name]
@@ -72,11 +77,17 @@ func setOptions(r *catalog.Relation, options []ast.Option) (rest map[string]stri
 			*option.length(&r.Policy), err = lengthOfTime(option.name, value)
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return r.ConnectorOptions(), nil
+	return nil
 }
+
+func isPolicy(name string) bool {
+	return slices.ContainsFunc(policyOptions, func(option policyOption) bool { return option.name == name })
+}
+
+var errExternalRetention = sqlerr.New(sqlerr.InvalidParameterValue, "the option retention is only for stored streams")
 
 // skipsErrors reads on_error, also as PostgreSQL's COPY spells its values.
 func skipsErrors(value string) (bool, error) {
@@ -91,6 +102,9 @@ func skipsErrors(value string) (bool, error) {
 
 func lengthOfTime(name, value string) (int64, error) {
 	interval, err := datetime.ParseInterval([]byte(value))
+	if _, notNumber := strconv.ParseFloat(strings.TrimSpace(value), 64); notNumber == nil {
+		err = sqlerr.New(sqlerr.InvalidParameterValue, "%s = %s has no unit", name, value) // An interval would be in seconds.
+	}
 	if err != nil {
 		return 0, sqlerr.From(err).WithHint("Give %s a length of time, such as '1 hour'.", name)
 	}

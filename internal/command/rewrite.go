@@ -16,9 +16,8 @@ import (
 // rewrite stores a table's new definition, with new storage for the rows that values make of the old ones.
 // It checks the constraints on the named column, if there is one. A stream keeps its watermarks among its rows.
 func (s *Session) rewrite(old, table *catalog.Relation, values []*expr.Expr, changed string) error {
-	if s.Catalog.Txn.HasExpired(old.Storage) && slices.ContainsFunc(readersOf(s.Catalog, old), func(r *catalog.Relation) bool { return r.Kind != catalog.Function }) {
-		return sqlerr.Unsupported("changing the columns of a stream that has views and has lost rows to its retention").
-			WithDetail("A materialized view would be filled again, without the rows that have been removed.").WithHint("Drop the views first.")
+	if err := s.checkHistory(old); err != nil { // Its new storage will have lost nothing.
+		return err
 	}
 	program, err := expr.Compile(s.Context, bind.RowColumns(old), nil, values)
 	if err != nil {

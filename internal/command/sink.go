@@ -51,9 +51,7 @@ func (s *Session) createSink(c *ast.CreateSink) error {
 	if sink.Sink, err = registry.NewSink(s.Lifetime, definition, sink.Output); err != nil {
 		return err
 	}
-	if s.OnSinkPlanned != nil {
-		s.OnSinkPlanned(root)
-	}
+	s.showPlan(root)
 	s.Catalog.LeanOnUses(sink.Query)
 	if sink.Storage != 0 {
 		s.Catalog.Txn.Drop(sink.Storage)

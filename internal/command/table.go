@@ -166,13 +166,17 @@ func resultColumns(fields []vector.Field, names []string) ([]catalog.Column, err
 	return r.Columns, nil
 }
 
+func checkWatermarked(table *catalog.Relation) error {
+	if table.Watermark == nil && (table.Policy.IdleTimeout != 0 || table.Policy.MaxFuture != 0) {
+		return sqlerr.New(sqlerr.InvalidTableDefinition, "the options idle_timeout and max_future need a watermark").
+			WithHint("Add a clause such as WATERMARK FOR ts AS ts - INTERVAL '5 seconds'.")
+	}
+	return nil
+}
+
 func (s *Session) setWatermark(table *catalog.Relation, syntax *ast.Watermark) error {
 	if syntax == nil {
-		if table.Policy.IdleTimeout != 0 || table.Policy.MaxFuture != 0 {
-			return sqlerr.New(sqlerr.InvalidTableDefinition, "the options idle_timeout and max_future need a watermark").
-				WithHint("Add a clause such as WATERMARK FOR ts AS ts - INTERVAL '5 seconds'.")
-		}
-		return nil
+		return checkWatermarked(table)
 	}
 	if table.Kind != catalog.Stream {
 		return sqlerr.New(sqlerr.InvalidTableDefinition, "a table cannot have a watermark").WithHint("Use CREATE STREAM.").At(syntax.Position())

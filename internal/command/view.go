@@ -53,9 +53,17 @@ func (s *Session) createView(c *ast.CreateView) error {
 		return err
 	}
 	s.Catalog.LeanOnUses(view.Query)
-	if err := s.putRestarted(view); err != nil || former == nil {
+	root, err := s.putRestarted(view)
+	if err != nil {
 		return err
 	}
+	if s.showPlan(root); c.Materialized && len(c.Query.OrderBy) > 0 {
+		s.notice("a materialized view does not keep its rows in order; use ORDER BY in the queries that read it")
+	}
+	if former == nil {
+		return nil
+	}
+	s.warnOfLostHistory(view)
 	return s.restartReaders(view)
 }
 
@@ -151,55 +159,6 @@ func (s *Session) checkSuccessor(view *catalog.Relation, place int, old catalog.
 	return problem
 }
 
-// putRestarted stores a view's definition. A materialized one gets new storage, for the engine to fill.
-func (s *Session) putRestarted(view *catalog.Relation) (err error) {
-	if isMaterialized(view) {
-		if view.Storage != 0 {
-			s.Catalog.Txn.Drop(view.Storage)
-		}
-		if view.Watermark, view.ImpliedKey, err = s.CheckView(view); err != nil {
-			return err
-		}
-		view.Storage = s.newStorage(view)
-	}
-	s.Catalog.Put(view)
-	return nil
-}
-
-// restartReaders has the materialized views that depend on a relation computed anew. It refuses if a sink does.
-func (s *Session) restartReaders(of *catalog.Relation) error {
-	s.Catalog.Shake(of.OID)
-	for _, reader := range readersOf(s.Catalog, of) {
-		if isSink(reader) {
-			return errRestartsSink(s.Catalog, reader, of)
-		}
-		if s.Catalog.Shake(reader.OID); isMaterialized(reader) {
-			if err := s.putRestarted(reader.Clone()); err != nil {
-				return sqlerr.From(unplaced(err)).In("%s", describe(s.Catalog, reader))
-			}
-		}
-	}
-	return nil
-}
-
-// readersOf returns the views and functions that depend on a definition, at any remove, each after those that it reads.
-func readersOf(cat *catalog.Catalog, of *catalog.Relation) (readers []*catalog.Relation) {
-	all, seen := cat.Definitions(), map[catalog.OID]bool{}
-	var visit func(catalog.OID)
-	visit = func(oid catalog.OID) {
-		for _, r := range all {
-			if !seen[r.OID] && r.Reads(oid, 0) {
-				seen[r.OID] = true
-				visit(r.OID)
-				readers = append(readers, r)
-			}
-		}
-	}
-	visit(of.OID)
-	slices.Reverse(readers)
-	return readers
-}
-
 // refresh reads a materialized view's files again, or restarts one that has failed. Any other is current already.
 func (s *Session) refresh(c *ast.Refresh) error {
 	if c.NoData {
@@ -230,8 +189,5 @@ func (s *Session) refresh(c *ast.Refresh) error {
 		return sqlerr.New(sqlerr.DatatypeMismatch, "the files that %q reads no longer have the same columns", view.Name).
 			WithHint("Use CREATE OR REPLACE MATERIALIZED VIEW.")
 	}
-	if err := s.putRestarted(view.Clone()); err != nil {
-		return unplaced(err)
-	}
-	return s.restartReaders(view)
+	return s.restart(view.Clone())
 }

@@ -47,6 +47,7 @@ var parameters = byName([]parameter{
 	{name: "default_transaction_read_only", builtIn: "off", read: readBool, reported: true, description: "Whether new transactions are read-only."},
 	{name: "escape_string_warning", builtIn: "on", read: readBool, description: noEffect},
 	{name: "extra_float_digits", builtIn: "1", read: counts.within(-15, 3), honoured: []string{"1", "2", "3"}, description: "Above zero, floats are shown in the fewest digits that read back exactly."},
+	{name: "flowsql.catch_up", builtIn: "on", read: readBool, description: "Whether a read of the monitoring relations brings unread queries up to date."},
 	{name: "idle_in_transaction_session_timeout", builtIn: "0", read: readDuration, honoured: []string{"0"}, description: "How long a transaction may be idle; 0 is no limit."},
 	{name: "idle_session_timeout", builtIn: "0", read: readDuration, honoured: []string{"0"}, description: "How long a connection may be idle; 0 is no limit."},
 	{name: "in_hot_standby", builtIn: "off", reported: true, description: "Whether the server is a standby."},
@@ -92,7 +93,10 @@ func byName(list []parameter) map[string]parameter {
 }
 
 // isCustom reports whether a name is one that applications may make up.
-func isCustom(name string) bool { return strings.Contains(name, ".") }
+func isCustom(name string) bool {
+	_, isKnown := parameters[name]
+	return !isKnown && strings.Contains(name, ".")
+}
 
 // changeable returns the parameter that SET or RESET names.
 func changeable(name string) (parameter, error) {

@@ -243,6 +243,9 @@ const (
 	Rename                            // NewName
 	SetSchema                         // NewName
 	SetOwner                          // NewName
+	SetOptions                        // Options
+	ResetOptions                      // Options, without values
+	SetWatermark                      // Watermark
 )
 
 // AlterAction is one change made by ALTER.
@@ -254,5 +257,7 @@ type AlterAction struct {
 	Constraints                    []*Constraint
 	Type                           *TypeName
 	Expr                           *StoredExpr
+	Options                        []Option
+	Watermark                      *Watermark
 	IfExists, IfNotExists, Cascade bool
 }

@@ -17,7 +17,6 @@ import (
 	"github.com/flowsql/flowsql/connector/registry"
 	"github.com/flowsql/flowsql/internal/command"
 	"github.com/flowsql/flowsql/internal/sqlerr"
-	"github.com/flowsql/flowsql/planner"
 	"github.com/flowsql/flowsql/planner/bind"
 	"github.com/flowsql/flowsql/sql"
 	"github.com/flowsql/flowsql/storage"
@@ -92,13 +91,6 @@ func newDatabase(t *testing.T) *database {
 	last := catalog.OID(20000)
 	d.Session = &command.Session{
 		Env: env, Lifetime: t.Context(), Notice: func(*sqlerr.Error) {}, NewOID: func() catalog.OID { last++; return last },
-		CheckView: func(view *catalog.Relation) (*catalog.Watermark, []int, error) {
-			root, watermark, err := planner.View(env, view)
-			if err != nil {
-				return nil, nil, err
-			}
-			return watermark, planner.ImpliedKey(root), nil
-		},
 	}
 	d.save("a.csv", "x,y\n1,2\n")
 	d.run(definitions)
