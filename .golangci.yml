@@ -115,8 +115,27 @@ linters:
             - github.com/flowsql/flowsql/catalog
             - github.com/flowsql/flowsql/planner
             - github.com/flowsql/flowsql/exec
+        servers:
+          list-mode: lax
+          files: ["${config-path}/pgwire/**", "${config-path}/web/**", "!$test"]
+          deny:
+            - pkg: github.com/flowsql/flowsql/exec
+              desc: a server reaches operators only through the engine
+            - pkg: github.com/flowsql/flowsql/planner
+              desc: a server reaches plans only through the engine
+            - pkg: github.com/flowsql/flowsql/storage
+              desc: a server reaches rows only through the engine
+            - pkg: github.com/flowsql/flowsql/runner
+              desc: runners come after the servers
+        runner:
+          files: ["${config-path}/runner/**", "!$test"]
+          deny:
+            - pkg: github.com/flowsql/flowsql/pgwire
+              desc: a worker serves no client
+            - pkg: github.com/flowsql/flowsql/web
+              desc: a worker serves no client
         engine:
-          files: ["${config-path}/*.go", "!$test"]
+          files: ["${config-path}/*.go", "${config-path}/internal/command/**", "!$test"]
           deny:
             - pkg: github.com/flowsql/flowsql/pgwire
               desc: it is built on the engine

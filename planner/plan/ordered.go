@@ -80,14 +80,14 @@ func (a *Analytic) Reach() Reach {
 	return widest
 }
 
-// IsFramed reports whether the call's result depends on its frame.
-func (c *AnalyticCall) IsFramed() bool {
+// isFramed reports whether the call's result depends on its frame.
+func (c *AnalyticCall) isFramed() bool {
 	return !slices.Contains([]string{"row_number", "rank", "dense_rank", "percent_rank", "cume_dist", "ntile", "lag", "lead"}, c.Name)
 }
 
 // SeesPeers reports whether the call's result can depend on the rows that the keys do not tell from its own.
 func (c *AnalyticCall) SeesPeers() bool {
-	if c.IsFramed() {
+	if c.isFramed() {
 		return c.Frame.Unit != analytic.ByRows
 	}
 	return strings.HasSuffix(c.Name, "rank")
@@ -95,12 +95,12 @@ func (c *AnalyticCall) SeesPeers() bool {
 
 // IsRanged reports whether the call's frame is the rows around its own within a distance in the key.
 func (c *AnalyticCall) IsRanged() bool {
-	return c.RangeKey != nil && c.Frame.Start <= analytic.CurrentRow && c.Frame.End >= analytic.CurrentRow && c.IsFramed()
+	return c.RangeKey != nil && c.Frame.Start <= analytic.CurrentRow && c.Frame.End >= analytic.CurrentRow && c.isFramed()
 }
 
 // IsRunning reports whether the call's result is over all the rows up to its own.
 func (c *AnalyticCall) IsRunning() bool {
-	if !c.IsFramed() {
+	if !c.isFramed() {
 		return c.Name == "row_number" || c.Name == "rank" || c.Name == "dense_rank"
 	}
 	return c.Frame.Start == analytic.UnboundedPreceding && c.Frame.End == analytic.CurrentRow && c.Frame.Exclude == analytic.ExcludeNoOthers

@@ -21,12 +21,6 @@ func DateToTimestamp(date int32) (int64, error) {
 	return int64(date) * MicrosPerDay, nil
 }
 
-// DateToTimestampTZ returns the instant at which a date starts in a zone.
-func DateToTimestampTZ(date int32, zone *time.Location) (int64, error) {
-	local, err := DateToTimestamp(date)
-	return FromLocal(local, zone), err
-}
-
 // TimestampToDate returns the day of a timestamp. For one with a time zone, call ToLocal first.
 func TimestampToDate(ts int64) int32 {
 	switch ts {

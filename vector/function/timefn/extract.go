@@ -16,14 +16,8 @@ func extractFunctions() []function.Function {
 	return []function.Function{
 		define("extract", "Returns a field of a date, time or interval, such as its hour or epoch.", numerics.overloads()...),
 		define("date_part", "Is extract with a double precision result.", floats.overloads()...),
-		define("extract_integer", "Is extract with an integer result, for the fields that always fit one.", integers.overloads()...),
 	}
 }
-
-// IsIntegerField reports whether extract_integer takes a field, and so can stand in for extract:
-// its values are small whole numbers, and NULL at the infinities. The one exception is the hours
-// of an interval of over 2^31 of them, which extract_integer refuses.
-func IsIntegerField(field string) bool { return fields[datetime.UnitNamed(field)].isInteger() }
 
 // A field is something that can be extracted.
 type field struct {
@@ -33,8 +27,6 @@ type field struct {
 	scale int   // The digits of its fraction, in units of which it is computed.
 	grows bool  // It never wraps around, so it is infinite at the infinities.
 }
-
-func (f field) isInteger() bool { return f.of != nil && f.scale == 0 && !f.grows }
 
 func clockField(grain int64, scale int, of func(clock int64) int64) field {
 	return field{grain: grain, scale: scale, of: func(_, clock, _ int64) int64 { return of(clock) }}
@@ -119,7 +111,7 @@ func unsupportedUnit(name []byte, kind vector.Kind) error {
 	return sqlerr.New(sqlerr.FeatureNotSupported, "unit \"%s\" not supported for type %s", strings.ToLower(string(name)), kind)
 }
 
-// extraction is how fields become the results of one of the three functions.
+// extraction is how fields become the results of one of the two functions.
 type extraction[R vector.Value] struct {
 	result   vector.Kind
 	fixed    func(units int64, scale int) R
@@ -165,9 +157,6 @@ var floats = extraction[float64]{
 	},
 }
 
-// integers needs no more, as it takes only the fields that are plain whole numbers.
-var integers = extraction[int32]{result: vector.Int4, fixed: func(units int64, _ int) int32 { return int32(units) }}
-
 func (e extraction[R]) overloads() []function.Overload {
 	overloads := []function.Overload{
 		stepwise[int32, R]{subject: 1, compile: e.ofDate}.overload(e.result, vector.Text, vector.Date),
@@ -186,8 +175,6 @@ func (e extraction[R]) unitNamed(name []byte, kind vector.Kind) (datetime.Unit, 
 		return unit, unknownUnit(name, kind)
 	case !hasField(kind, unit):
 		return unit, unsupportedUnit(name, kind)
-	case e.result == vector.Int4 && !fields[unit].isInteger():
-		return unit, unsupportedUnit(name, e.result)
 	default:
 		return unit, nil
 	}
@@ -266,11 +253,7 @@ func (e extraction[R]) ofIntervals() function.Kernel {
 			days := int64(v.Months%12)*datetime.DaysPerMonth + int64(v.Days)
 			return e.seconds(int64(v.Months/12)*secondsPerYear+days*secondsPerDay, v.Micros)
 		}
-		value := intervalField(v, unit)
-		if e.result == vector.Int4 && value != int64(int32(value)) {
-			return result, sqlerr.New(sqlerr.NumericValueOutOfRange, "integer out of range")
-		}
-		return e.convert(value, fields[unit].scale), nil
+		return e.convert(intervalField(v, unit), fields[unit].scale), nil
 	}))
 }
 

@@ -74,28 +74,13 @@ func TestInfinitiesAndLimits(t *testing.T) {
 	checkCases(t, `
 		UTC|extract|text year|timestamp infinity => error 0A000
 		UTC|date_part|text year|date -infinity => -Inf
-		UTC|extract_integer|text hour|timestamp infinity => NULL
-		UTC|extract_integer|text hour|interval 2200000000 hours => error 22003
+		UTC|extract|text hour|timestamp infinity => NULL
+		UTC|extract|text hour|interval 2200000000 hours => 2200000000
 		UTC|age|timestamp infinity|timestamp 2024-01-01 => error 22008
 		UTC|+|timestamp 294246-12-31|interval 1 day => error 22008
 		UTC|-|timestamp 294246-12-31|timestamp 4000-01-01 BC => error 22008
 		UTC|date_trunc|text millennium|timestamp 4714-12-01 BC => error 22008
 		UTC|to_char|timestamp 2024-01-01|text  => NULL`)
-}
-
-func TestExtractIntegerStandsInForExtract(t *testing.T) {
-	ctx := contextIn(t, "Asia/Kathmandu")
-	for field, isInteger := range map[string]bool{
-		"microseconds": true, "minute": true, "HOUR": true, "day": true, "week": true, "month": true, "quarter": true,
-		"dow": true, "isodow": true, "doy": true, "timezone_minute": true,
-		"second": false, "milliseconds": false, "year": false, "epoch": false, "julian": false, "fortnight": false,
-	} {
-		args := []string{"text " + field, "timestamptz 2024-08-15 13:47:29.5"}
-		got, extracted := evaluate(ctx, "extract_integer", args...), evaluate(ctx, "extract", args...)
-		if IsIntegerField(field) != isInteger || isInteger && got != extracted || !isInteger && !strings.HasPrefix(got, "error") {
-			t.Errorf("%s: IsIntegerField is %v, extract_integer %s, extract %s", field, IsIntegerField(field), got, extracted)
-		}
-	}
 }
 
 // wander returns instants that drift back and forth across a change of the clocks in New York and
@@ -148,7 +133,7 @@ func TestBatchesAgreeWithSingleRows(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, text := range []string{
 		"extract|text hour|?", "extract|text day|?", "extract|text second|?", "date_part|text julian|?",
-		"extract_integer|text timezone|?", "extract|column minute dow|?",
+		"extract|text timezone|?", "extract|column minute dow|?",
 		"date_trunc|text hour|?", "date_trunc|text day|?", "date_trunc|text month|?|column Asia/Tokyo EST5EDT",
 		"date_bin|interval 7 min|?|timestamptz 2030-01-01", "time_bucket|interval 2 hours|?|text America/New_York",
 		"to_char|?|text YYYY-MM-DD TZ", "to_char|?|text Day HH24:MI OF", "to_char|?|text DD HH SS MI TZ", "to_char|?|column SS.US AM",
@@ -221,7 +206,7 @@ func BenchmarkKernels(b *testing.B) {
 		values[i] = ctx.Now + int64(i)*100*datetime.MicrosPerMilli
 	}
 	for _, text := range []string{
-		"extract_integer|text hour|?", "extract|text epoch|?", "date_trunc|text minute|?", "+|?|interval 5 s",
+		"extract|text hour|?", "extract|text epoch|?", "date_trunc|text minute|?", "+|?|interval 5 s",
 		"to_char|?|text YYYY-MM-DD", "to_char|?|text YYYY-MM-DD HH24:MI:SS.MS",
 	} {
 		b.Run(text, func(b *testing.B) {
