@@ -14,7 +14,7 @@ Calls resolve as in PostgreSQL, so an argument may be of any type that casts imp
 In a signature, ~T~ is one type throughout, ~any~ is any type, and ~...~ repeats the last argument.
 An aggregate also works with ~OVER~. An ordered-set aggregate takes its last arguments from ~WITHIN GROUP~.
 
-This page is generated. To update it, run ~go test -run Manual . -update~.
+This page is generated. To update it, run ~go test ./internal/manual -update~.
 `
 
 var classNotes = map[function.Class]string{
