@@ -87,6 +87,10 @@ func (c *Conn) flushDropped() {
 		if err := c.engine.flush(ctx, []*view{v}); err != nil {
 			c.notice(v.sink.undelivered(err))
 		}
+		if c.hasPendingInput(v) {
+			c.notice(sqlerr.New(sqlerr.SuccessfulCompletion, "sink %q ends without the rows that this transaction has written", v.name()).
+				WithHint("To have them delivered, commit them before the sink is dropped."))
+		}
 	}
 }
 

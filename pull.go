@@ -2,7 +2,6 @@ package flowsql
 
 import (
 	"context"
-	"slices"
 
 	"github.com/flowsql/flowsql/exec"
 	"github.com/flowsql/flowsql/planner/plan"
@@ -13,17 +12,6 @@ import (
 func (v *view) isPulled(node *plan.Node) bool {
 	read, ok := node.Op.(*plan.Read)
 	return ok && read.Relation.Source != nil && read.Follow && !read.Preload && (node.Unbounded || v.sink != nil)
-}
-
-// fillsOnce reports whether a replay might fill the view differently: from files that have changed since, or from a later state of a table.
-func (v *view) fillsOnce() bool {
-	return slices.ContainsFunc(v.tables, v.preview.Has) || v.root.Contains(func(node *plan.Node) bool {
-		if join, ok := node.Op.(*plan.Join); ok {
-			return join.SideInput
-		}
-		read, ok := node.Op.(*plan.Read)
-		return ok && read.Relation.Source != nil && !v.isPulled(node)
-	})
 }
 
 // pull reads the view's external streams until they end. Each step runs beside the writers, and then commits what it gave.

@@ -9,7 +9,6 @@ import (
 	"github.com/flowsql/flowsql/catalog"
 	"github.com/flowsql/flowsql/exec"
 	"github.com/flowsql/flowsql/internal/command"
-	"github.com/flowsql/flowsql/internal/settings"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/storage"
 	"github.com/flowsql/flowsql/vector/function"
@@ -69,11 +68,7 @@ func (r *recovery) revive(cat *catalog.Catalog, start func(*view, exec.Env) erro
 		if err != nil {
 			return views, err
 		}
-		own, err := settings.New(cat.RoleByOID(v.user()).Name, nil)
-		if err != nil {
-			return views, err
-		}
-		err = start(v, v.viewEnv(&function.Context{Zone: own.Zone(), Now: r.clock.now(), Setting: own.Get}))
+		err = start(v, v.viewEnv(&function.Context{Zone: time.UTC, Now: r.clock.now(), Setting: ownersSettings(cat.RoleByOID(v.user()), relation)}))
 		switch {
 		case sqlerr.Is(err, sqlerr.DataCorrupted), sqlerr.Is(err, sqlerr.InsufficientPrivilege):
 			// A forgotten --files must not cost a view its state.

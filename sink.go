@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -111,7 +112,7 @@ func (s *sink) run(ctx context.Context) {
 			retry = nil
 		}
 		if trouble := sqlerr.From(err); s.trouble.Swap(trouble) == nil {
-			s.view.engine.reportTrouble(sqlerr.New(trouble.Code, "sink %q cannot deliver its rows: %s", s.view.name(), trouble.Message))
+			s.view.engine.reportTrouble(sqlerr.New(trouble.Code, "sink %q cannot deliver its rows: %s", s.view.name(), strings.Join(strings.Fields(trouble.Message), " ")))
 		}
 		s.report(func() { s.setbacks++ })
 		for isDue := false; !isDue; {

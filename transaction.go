@@ -134,14 +134,14 @@ func (c *Conn) commit() error {
 			c.flushDropped()
 		}
 		c.hasAdvanced.Store(false)
-		fillsOnce := slices.ContainsFunc(t.views, (*view).fillsOnce)
 		if err := c.engine.commit(t.rows, c.clock, t.views, collect); err != nil {
 			c.rollback()
 			c.begin()
 			defer c.rollback()
 			return sqlerr.From(command.ExplainDuplicate(c.catalog(), c.Zone(), err))
 		}
-		if fillsOnce {
+		// A replay might fill a view differently: from files that have changed, at another time, or from later rows.
+		if len(t.views) > 0 {
 			_ = c.engine.checkpoints.take() // The commit is on disk, and the next write reports a failure.
 		}
 		if t.views = nil; redefines {

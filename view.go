@@ -128,6 +128,7 @@ func (v *view) maintain(commit *storage.Commit, isFresh bool) bool {
 // destination is a commit, or the transaction that makes the view.
 type destination interface {
 	Apply(storage.TableID, *vector.Batch) error
+	AdvanceWatermark(storage.TableID, int64)
 }
 
 // moveRows hands on the rows that the view's query has given.
@@ -140,6 +141,16 @@ func (v *view) moveRows(to destination) (err error) {
 	}
 	v.rows = nil
 	return err
+}
+
+func (v *view) moveWatermark(to destination) {
+	if v.relation.Watermark == nil {
+		return
+	}
+	if watermark := v.driven.Watermark(); watermark > v.published {
+		v.published = watermark
+		to.AdvanceWatermark(v.relation.Storage, watermark)
+	}
 }
 
 // publish completes the view's part of a commit.
@@ -162,11 +173,7 @@ func (v *view) publish(commit *storage.Commit, now int64) {
 		return
 	}
 	timer := v.driven.NextTimer()
-	if v.relation.Watermark != nil {
-		if watermark := v.driven.Watermark(); watermark > v.published {
-			v.published = watermark
-			commit.AdvanceWatermark(v.relation.Storage, watermark)
-		}
+	if v.moveWatermark(commit); v.relation.Watermark != nil {
 		// Its readers may be waiting for a watermark that only the clock will bring.
 		const heartbeat = 250_000
 		if v.flow.FollowsClock() && v.clock.isManual() {

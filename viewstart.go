@@ -2,9 +2,11 @@ package flowsql
 
 import (
 	"context"
+	"strings"
 
 	"github.com/flowsql/flowsql/catalog"
 	"github.com/flowsql/flowsql/exec"
+	"github.com/flowsql/flowsql/internal/settings"
 	"github.com/flowsql/flowsql/planner"
 	"github.com/flowsql/flowsql/planner/bind"
 	"github.com/flowsql/flowsql/planner/plan"
@@ -67,7 +69,8 @@ func planView(env *bind.Env, relation *catalog.Relation) (root *plan.Node, err e
 
 func (c *Conn) startView(ctx context.Context, env *bind.Env, relation *catalog.Relation) (*view, error) {
 	e, env := c.engine, new(*env)
-	env.Needs = new([]catalog.Need)
+	env.Needs, env.Context = new([]catalog.Need), new(*env.Context)
+	env.Context.Setting = ownersSettings(env.Catalog.RoleByOID(relation.Access.OwnerOID()), relation)
 	root, err := planView(env, relation)
 	if err != nil {
 		return nil, err
@@ -79,6 +82,10 @@ func (c *Conn) startView(ctx context.Context, env *bind.Env, relation *catalog.R
 		}
 	}
 	if err := v.startIn(env.Catalog.Txn, v.viewEnv(env.Context)); err != nil {
+		return nil, err
+	}
+	if err := c.checkPreview(v); err != nil {
+		v.drop()
 		return nil, err
 	}
 	// One whose owner has lost a right must not stand in the way of a change to what it reads.
@@ -102,6 +109,22 @@ func (c *Conn) startView(ctx context.Context, env *bind.Env, relation *catalog.R
 	return v, nil
 }
 
+// ownersSettings are those of a view's query, which must not depend on who has caused it to be filled.
+func ownersSettings(owner catalog.Role, view *catalog.Relation) func(string) (string, bool) {
+	defaults, _ := settings.New(owner.Name, nil) // Only a value can be wrong.
+	return func(name string) (string, bool) {
+		switch {
+		case name == "current_user":
+			return owner.Name, true
+		case name == "current_schema":
+			return view.Schema, true
+		case strings.EqualFold(name, "TimeZone") && view.Query.Zone != nil:
+			return view.Query.Zone.String(), true
+		}
+		return defaults.Get(name)
+	}
+}
+
 func (e *Engine) newView(relation *catalog.Relation, root *plan.Node) *view {
 	v := &view{query: e.newQuery(root, relation.Query.Syntax.SQL(), &e.clock), relation: relation, published: window.MinTime}
 	v.lifetime, v.cancel = context.WithCancel(e.lifetime)
@@ -110,19 +133,6 @@ func (e *Engine) newView(relation *catalog.Relation, root *plan.Node) *view {
 		v.sink = newSink(v)
 	}
 	return v
-}
-
-// startIn has the view begin with what its own transaction has written to the tables that it reads before any stream.
-// Were those rows left to the commit, a stream's history would be joined to a table without them.
-func (v *view) startIn(txn *storage.Txn, env exec.Env) error {
-	var preloaded []storage.TableID
-	v.root.Walk(func(node *plan.Node) {
-		if read, ok := node.Op.(*plan.Read); ok && read.Preload {
-			preloaded = append(preloaded, read.Relation.Storage)
-		}
-	})
-	v.preview = txn.Preview(preloaded)
-	return v.startContinuous(env, 0, v.preview)
 }
 
 func (v *view) viewEnv(statement *function.Context) exec.Env {
@@ -140,5 +150,8 @@ func (v *view) fill(ctx context.Context, txn *storage.Txn) {
 			v.end(err)
 			v.err = err
 		}
+	}
+	if v.err == nil && v.flow != nil {
+		v.moveWatermark(txn)
 	}
 }

@@ -117,7 +117,7 @@ func (r *reader) writeDerived(derived *ast.Derived) {
 	r.writeSubquery(derived)
 	if derived.Alias = r.alias(); derived.Alias.Name == "" {
 		panic(sqlerr.New(sqlerr.SyntaxError, "%s in FROM must have an alias", what).
-			WithHint("For example, FROM (%s ...) [AS] foo.", example).At(derived.Position()))
+			WithHint("Put any name after it, as in FROM (%s ...) AS t.", example).At(derived.Position()))
 	}
 }
 

@@ -182,7 +182,7 @@ func (r *reader) watermark() *ast.Watermark {
 	case r.tok.Is("percentile") && isNumber(r.peek(1)):
 		r.skip(1)
 		w.Kind, w.Value = ast.PercentileWatermark, r.number()
-	case r.tok.Is("manual") && r.peek(1).IsAny(",", ")"):
+	case r.tok.Is("manual") && (r.peek(1).IsAny(",", ")") || r.peek(1).Kind == lexer.End):
 		r.skip(1)
 		w.Kind = ast.ManualWatermark
 	default:

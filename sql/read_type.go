@@ -2,6 +2,7 @@ package sql
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/sql/ast"
@@ -175,10 +176,25 @@ func (r *reader) seesStandardTypeLiteral() bool {
 
 func (r *reader) standardTypeLiteral() *ast.Cast {
 	literal := r.typedLiteral(r.standardType())
-	if t := literal.Type; t.Name == "interval" && t.Modifiers == nil {
+	switch t, text := literal.Type, literal.Arg.(*ast.Literal); {
+	case t.Name != "interval":
+	case r.tok.IsAny(otherIntervalUnits...) && isBareNumber(text.Text):
+		text.Text += " " + r.next()
+	case t.Modifiers == nil:
 		r.intervalFields(t)
 	}
 	return literal
+}
+
+// otherIntervalUnits may follow INTERVAL '7' in Flink and Spark. PostgreSQL takes them for an alias, and the number for seconds.
+var otherIntervalUnits = []string{
+	"years", "quarter", "quarters", "months", "week", "weeks", "days", "hours", "minutes", "seconds",
+	"millisecond", "milliseconds", "microsecond", "microseconds", "nanosecond", "nanoseconds",
+}
+
+func isBareNumber(text string) bool {
+	digits := strings.TrimLeft(strings.TrimSpace(text), "+-")
+	return digits != "" && strings.Trim(digits, "0123456789.") == ""
 }
 
 // seesTypeLiteralTail reports whether a string comes next, perhaps after modifiers in parentheses.

@@ -140,9 +140,9 @@ func (r *reader) fail() {
 	}
 	err := lexer.ErrorNear("syntax error", r.src[r.tok.Start:r.tok.End]).At(r.pos().Position())
 	if r.seesEmit() {
-		err = err.WithHint("EMIT comes once, at the end of the outermost query.")
+		panic(err.WithHint("EMIT comes once, at the end of the outermost query."))
 	}
-	panic(err)
+	panic(r.withHint(err))
 }
 
 func failAt(pos ast.Pos, code sqlerr.Code, format string, args ...any) {
@@ -151,7 +151,7 @@ func failAt(pos ast.Pos, code sqlerr.Code, format string, args ...any) {
 
 // refuse gives up on a feature that PostgreSQL has and FlowSQL doesn't.
 func (r *reader) refuse(feature string) {
-	panic(sqlerr.Unsupported("%s", feature).At(r.pos().Position()))
+	panic(r.withHint(sqlerr.Unsupported("%s", feature).At(r.pos().Position())))
 }
 
 // refuseClause refuses, by its own words, a clause that comes next.

@@ -31,7 +31,7 @@ func (t *Txn) Apply(id TableID, batch *vector.Batch) error {
 
 func (w *writes) apply(id TableID, batch *vector.Batch, undo *unlinked) error {
 	if w.base.spec.Outbox {
-		return w.insert(id, batch, false)
+		return w.insert(id, batch, event{})
 	}
 	if !w.base.spec.ByValue {
 		return sqlerr.Bug("the table is not kept by value")

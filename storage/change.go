@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/flowsql/flowsql/vector"
@@ -14,7 +15,7 @@ type Change struct {
 	// Watermark, if HasWatermark is set, follows the rows.
 	Watermark    int64
 	HasWatermark bool
-	// Arrival is the commit's clock time.
+	// Arrival is the commit's clock time, or for rows that Copy made, that of their originals.
 	Arrival int64
 }
 
@@ -71,7 +72,7 @@ func (w *writes) appendInsertions(changes []Change, now int64) []Change {
 		return changes
 	}
 	for p := range w.timeline.pieces(&w.own, true) {
-		change := Change{Watermark: p.watermark, HasWatermark: p.hasWatermark, Arrival: now}
+		change := Change{Watermark: p.watermark, HasWatermark: p.hasWatermark, Arrival: cmp.Or(p.arrival, now)}
 		if p.stamped {
 			change.batch = stamp(p.rows().batch, w.base.spec.ArrivalColumn, now)
 		} else if change.block = w.own.wholeBlock(p.from, p.to); change.block == nil {
@@ -100,7 +101,7 @@ func (w *writes) result(now int64) *table {
 	t.reserve(w.own.count())
 	for _, change := range w.appendInsertions(nil, now) {
 		if t.spec.Stream && !t.spec.Outbox && (change.block != nil || change.batch.Rows > 0) {
-			t.timeline.record(event{at: t.end, arrival: now})
+			t.timeline.record(event{at: t.end, arrival: change.Arrival})
 		}
 		if change.block != nil {
 			t.adopt(change.block)
@@ -108,7 +109,7 @@ func (w *writes) result(now int64) *table {
 			t.add(change.batch)
 		}
 		if change.HasWatermark {
-			t.timeline.record(event{at: t.end, arrival: now, watermark: change.Watermark, hasWatermark: true})
+			t.timeline.record(event{at: t.end, arrival: change.Arrival, watermark: change.Watermark, hasWatermark: true})
 		}
 	}
 	t.thinTimeline()

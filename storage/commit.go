@@ -217,7 +217,7 @@ func (c *Commit) Changes(id TableID) []Change {
 // AdvanceWatermark sets the watermark of a table that is kept by value. It follows all the commit's changes.
 func (c *Commit) AdvanceWatermark(id TableID, watermark int64) {
 	w := editOf(findTable(c.head, c.tables, id))
-	w.base.watermark, w.base.hasWatermark, w.advanced = watermark, true, true
+	w.advance(watermark, 0)
 	c.tables = c.tables.with(id, w)
 	delete(c.listed, id)
 }

@@ -14,7 +14,7 @@ type Preview struct{ tables tree[TableID, *writes] }
 // It leaves out a stream whose rows are only complete once the commit has stamped them.
 func (t *Txn) Preview(ids []TableID) (p Preview) {
 	for _, id := range ids {
-		if w := t.state.tables.get(id); w != nil && w.changesRows() && !w.base.spec.HasArrivalColumn {
+		if w := t.state.tables.get(id); w != nil && w.changesRows() && !w.isStamped() {
 			t.RequireUnchanged(id)
 			p.tables = p.tables.with(id, w)
 		}
@@ -24,6 +24,15 @@ func (t *Txn) Preview(ids []TableID) (p Preview) {
 
 // Has reports whether the preview has writes to a table.
 func (p Preview) Has(id TableID) bool { return p.tables.get(id) != nil }
+
+// Lacks reports whether a transaction has written more to a table than the preview shows.
+func (p Preview) Lacks(t *Txn, id TableID) bool {
+	seen, w := p.tables.get(id), t.state.tables.get(id)
+	if seen == nil || w == nil {
+		return w != nil && w.changesRows()
+	}
+	return w.own.end != seen.own.end || w.own.deleted.count != seen.own.deleted.count || len(w.deleted) != len(seen.deleted)
+}
 
 // Over returns a frozen snapshot in which the previewed tables are as their transaction saw them.
 func (p Preview) Over(snapshot *Txn) *Txn {

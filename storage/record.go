@@ -21,6 +21,7 @@ const (
 	sameSpec = iota
 	newSpec
 	newRetention
+	newSpecOfCopy
 )
 
 // isDerived reports whether only the engine's queries fill the table.
@@ -69,6 +70,9 @@ func (c *Commit) describe(t *Txn) (w packed.Writer, err error) {
 
 func (w *writes) describe(out *packed.Writer, now int64) {
 	switch {
+	case w.isCopy:
+		out.Count(newSpecOfCopy)
+		writeSpec(out, w.base.spec)
 	case w.origin == nil:
 		out.Count(newSpec)
 		writeSpec(out, w.base.spec)
@@ -96,6 +100,9 @@ func (w *writes) describe(out *packed.Writer, now int64) {
 		}
 		if out.Bool(change.HasWatermark) {
 			out.Int(change.Watermark)
+		}
+		if w.isCopy {
+			out.Int(change.Arrival)
 		}
 	}
 }
@@ -133,8 +140,9 @@ func (s *Store) redo(r *packed.Reader) (logged Logged, err error) {
 }
 
 func (t *Txn) redoWrites(id TableID, r *packed.Reader) error {
-	switch r.Count() {
-	case newSpec:
+	kind := r.Count()
+	switch kind {
+	case newSpec, newSpecOfCopy:
 		t.store.lastID.Store(max(t.store.lastID.Load(), uint64(id)))
 		t.create(id, readSpec(r))
 	case newRetention:
@@ -163,11 +171,18 @@ func (t *Txn) redoWrites(id TableID, r *packed.Reader) error {
 			batch := r.Batch()
 			w.own.add(conform(batch.Columns, batch.Rows, w.base.types))
 		}
-		if w.base.spec.Stream && w.own.end > before {
-			w.timeline.record(event{at: before})
+		after := event{at: w.own.end, hasWatermark: r.Bool()}
+		if after.hasWatermark {
+			after.watermark = r.Int()
 		}
-		if r.Bool() {
-			w.timeline.record(event{at: w.own.end, watermark: r.Int(), hasWatermark: true})
+		if kind == newSpecOfCopy {
+			after.arrival = r.Int()
+		}
+		if w.base.spec.Stream && w.own.end > before {
+			w.timeline.record(event{at: before, arrival: after.arrival})
+		}
+		if after.hasWatermark {
+			w.timeline.record(after)
 		}
 	}
 	return nil

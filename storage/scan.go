@@ -95,16 +95,19 @@ func (s Scan) Arrival(piece int) int64 {
 
 // Scan returns the table's rows as they are now, with the transaction's own writes.
 // A table that does not exist has no pieces.
-func (t *Txn) Scan(id TableID) Scan {
+func (t *Txn) Scan(id TableID) Scan { return t.scan(id, false) }
+
+func (t *Txn) scan(id TableID, byArrival bool) Scan {
 	base, w := t.find(id)
 	if base == nil {
 		return Scan{}
 	}
 	scan := Scan{view: viewOf(base, w), isStream: base.spec.Stream, watermark: base.watermark, hasWatermark: base.hasWatermark}
 	if scan.isStream {
-		scan.pieces = slices.Collect(base.timeline.pieces(scan.view.base, base.spec.HasArrivalColumn))
+		byArrival = byArrival || base.spec.HasArrivalColumn
+		scan.pieces = slices.Collect(base.timeline.pieces(scan.view.base, byArrival))
 		if w != nil {
-			scan.pieces = slices.AppendSeq(scan.pieces, w.timeline.pieces(scan.view.own, false))
+			scan.pieces = slices.AppendSeq(scan.pieces, w.timeline.pieces(scan.view.own, byArrival))
 		}
 	}
 	return scan

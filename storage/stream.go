@@ -178,10 +178,11 @@ func (s *Store) Expire(now int64) error {
 	})
 }
 
-// HasExpired reports whether retention has removed any of a stream's rows.
+// HasExpired reports whether retention has removed any of a stream's rows, even since the transaction's snapshot.
 func (t *Txn) HasExpired(id TableID) bool {
 	stream, _ := t.mustFind(id)
-	return stream != nil && stream.timeline.isCut
+	latest := t.store.head.Load().tables.get(id)
+	return stream.timeline.isCut || latest != nil && latest.timeline.isCut
 }
 
 // NextExpiry returns the earliest time at which Expire has something to remove, if there is one.

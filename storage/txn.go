@@ -208,16 +208,18 @@ func (t *Txn) DropUnique(id TableID, index int) {
 // Insert adds rows, whose columns have the layouts of the table's. If one has the unique key of a row
 // that the transaction sees, or of an earlier one in the batch, it adds none and fails with a *Duplicate.
 // Commit does the same for rows committed meanwhile. A key with a NULL in it never collides.
-func (t *Txn) Insert(id TableID, batch *vector.Batch) error { return t.insert(id, batch, false) }
+func (t *Txn) Insert(id TableID, batch *vector.Batch) error { return t.insert(id, batch, event{}) }
 
 // InsertStamped is Insert, but Commit overwrites the stream's arrival column with its clock time.
-func (t *Txn) InsertStamped(id TableID, batch *vector.Batch) error { return t.insert(id, batch, true) }
+func (t *Txn) InsertStamped(id TableID, batch *vector.Batch) error {
+	return t.insert(id, batch, event{stamped: true})
+}
 
-func (t *Txn) insert(id TableID, batch *vector.Batch, stamped bool) error {
+func (t *Txn) insert(id TableID, batch *vector.Batch, as event) error {
 	if batch.Rows == 0 && t.Exists(id) {
 		return nil
 	}
-	return t.write(id, func(w *writes) error { return w.insert(id, batch, stamped) })
+	return t.write(id, func(w *writes) error { return w.insert(id, batch, as) })
 }
 
 // Delete removes rows of a table that is not a stream. It ignores repeats, rows that are already
@@ -234,13 +236,11 @@ func (t *Txn) Delete(id TableID, rowIDs []int64) {
 	}
 }
 
-// AdvanceWatermark puts a watermark after the rows of a stream. It is stored as given, even if an earlier one is greater.
+// AdvanceWatermark puts a watermark after the rows of a stream, or sets that of a table that is kept by value.
+// It is stored as given, even if an earlier one is greater.
 func (t *Txn) AdvanceWatermark(id TableID, watermark int64) {
 	w := editOf(t.mustFind(id))
-	if !w.base.spec.Stream {
-		panic(sqlerr.Bug("only a stream has watermarks"))
-	}
-	w.timeline.record(event{at: w.own.end, watermark: watermark, hasWatermark: true})
+	w.advance(watermark, 0)
 	t.save(id, w)
 }
 

@@ -21,6 +21,7 @@ type writes struct {
 	rekeyed   bool
 	advanced  bool // The watermark of base has been set.
 	dropped   bool
+	isCopy    bool // The table is new, and some of its rows arrived before this commit.
 	// compacts, in a replay, says whether the commit compacted the table the first time.
 	compacts *bool
 }
@@ -62,12 +63,12 @@ func (w *writes) checkRoom(n int) error {
 	return nil
 }
 
-// insert adds rows. If it fails, w must be discarded, and what it is a copy of is as it was.
-func (w *writes) insert(id TableID, batch *vector.Batch, stamped bool) error {
+// insert adds rows, which in a stream follow the given event. If it fails, w must be discarded, and what it is a copy of is as it was.
+func (w *writes) insert(id TableID, batch *vector.Batch, as event) error {
 	if err := w.checkRoom(batch.Rows); err != nil {
 		return err
 	}
-	if stamped {
+	if as.stamped {
 		if err := w.checkStamp(w.own.indexes...); err != nil {
 			return err
 		}
@@ -80,9 +81,14 @@ func (w *writes) insert(id TableID, batch *vector.Batch, stamped bool) error {
 		return duplicate
 	}
 	if w.base.spec.Stream {
-		w.timeline.record(event{at: before.end, stamped: stamped})
+		as.at = before.end
+		w.timeline.record(as)
 	}
 	return nil
+}
+
+func (w *writes) isStamped() bool {
+	return slices.ContainsFunc(w.timeline.events, func(e event) bool { return e.stamped })
 }
 
 // checkStamp refuses to stamp a column that is part of a key, as the key would change after it was checked.
@@ -114,6 +120,17 @@ func (w *writes) firstDuplicate(id TableID, g segment) (duplicate *Duplicate) {
 	return duplicate
 }
 
+func (w *writes) advance(watermark, arrival int64) {
+	switch {
+	case w.base.spec.ByValue:
+		w.base.watermark, w.base.hasWatermark, w.advanced = watermark, true, true
+	case w.base.spec.Stream:
+		w.timeline.record(event{at: w.own.end, watermark: watermark, hasWatermark: true, arrival: arrival})
+	default:
+		panic(sqlerr.Bug("the table has no watermarks"))
+	}
+}
+
 func (w *writes) delete(committed, own []uint32) {
 	w.base.remove(committed)
 	w.deleted = append(w.deleted, committed...)
@@ -122,7 +139,7 @@ func (w *writes) delete(committed, own []uint32) {
 
 func (w *writes) addUnique(id TableID, columns []int) error {
 	k, index := newKey(w.base.types, columns, false), len(w.own.indexes)
-	if slices.ContainsFunc(w.timeline.events, func(e event) bool { return e.stamped }) {
+	if w.isStamped() {
 		if err := w.checkStamp(k.empty); err != nil {
 			return err
 		}

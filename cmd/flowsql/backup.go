@@ -26,7 +26,15 @@ func newBackupCommand() *cobra.Command {
 A server goes on running meanwhile. To restore the copy, give it to --data.`,
 		Example: `  flowsql backup --connect postgres://127.0.0.1:5433/flowsql monday
   flowsql serve --data monday`,
-		Args: cobra.ExactArgs(1),
+		Args: func(_ *cobra.Command, args []string) error {
+			switch {
+			case (url == "") == (dir == ""):
+				return errors.New("say what to copy with one of --connect, for a running server, and --data, for a data directory")
+			case len(args) != 1:
+				return errors.New("name one new directory for the copy, after the flags")
+			}
+			return nil
+		},
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			ctx, release := untilSignal(cmd.Context())
 			defer release()
@@ -43,8 +51,6 @@ A server goes on running meanwhile. To restore the copy, give it to --data.`,
 	}
 	cmd.Flags().StringVar(&url, "connect", "", "copy the server at `URL`, as an admin")
 	cmd.Flags().StringVar(&dir, "data", "", "copy `DIR`, which no process has open")
-	cmd.MarkFlagsOneRequired("connect", "data")
-	cmd.MarkFlagsMutuallyExclusive("connect", "data")
 	return cmd
 }
 

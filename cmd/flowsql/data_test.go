@@ -119,7 +119,7 @@ func TestDamageIsNeverMisread(t *testing.T) {
 func TestLockAndBackup(t *testing.T) {
 	dir := filled(t, true)
 	_, url := serve(t, dir, "--data", "db")
-	ask(t, dir, "db").expectRefusal(t, "is in use")
+	ask(t, dir, "db").expectRefusal(t, "is in use (SQLSTATE 55006)\nHINT:  One process at a time")
 	run(t, dir, "", "backup", "--data", "db", "copy").expectRefusal(t, "give --connect")
 
 	run(t, dir, "", "backup", "--connect", url, "copy").expect(t, outcome{stderr: "copied to copy\n"})

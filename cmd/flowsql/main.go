@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/pprof"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -35,17 +36,14 @@ func execute() (err error) {
 	root := newRootCommand()
 	root.AddCommand(newDemoCommand(), newServeCommand(), newBackupCommand(), newSubmitCommand(), newWorkerCommand(), newSLTCommand())
 	root.SilenceErrors, root.SilenceUsage = true, true
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w\nSee '%s --help'", err, cmd.CommandPath())
-	})
-
 	addCompletion(root)
 
 	var profile *os.File
+	isUnderstood := false
 	profilePath := root.PersistentFlags().String("cpuprofile", "", "write a CPU profile to `FILE`")
 	root.PersistentFlags().Lookup("cpuprofile").Hidden = true
 	root.PersistentPreRunE = func(*cobra.Command, []string) (err error) {
-		if *profilePath == "" {
+		if isUnderstood = true; *profilePath == "" {
 			return nil
 		}
 		if profile, err = os.Create(*profilePath); err != nil {
@@ -54,12 +52,27 @@ func execute() (err error) {
 		return pprof.StartCPUProfile(profile)
 	}
 
-	err = root.Execute()
+	cmd, err := root.ExecuteC()
+	if err != nil && !isUnderstood {
+		return withUsage(cmd, err)
+	}
 	if profile != nil {
 		pprof.StopCPUProfile()
 		err = errors.Join(err, profile.Close())
 	}
 	return err
+}
+
+// withUsage says what to do about a mistake in the command line.
+func withUsage(cmd *cobra.Command, err error) error {
+	cause, advice := strings.TrimSpace(err.Error()), ""
+	switch {
+	case cmd.HasParent():
+		advice = "Usage: " + cmd.UseLine() + "\n"
+	case strings.HasPrefix(cause, "unknown command"):
+		advice = "SQL goes after -c, a file of SQL after -f, a data directory after --data, and a server's URL after --connect.\n"
+	}
+	return fmt.Errorf("%s\n%sSee '%s --help'", cause, advice, cmd.CommandPath())
 }
 
 // exitCode shows an error, unless that has been done.

@@ -100,16 +100,22 @@ func TestQuitEndsAScript(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	dir := t.TempDir()
 	for line, cause := range map[string]string{
-		"--format xml":             "not one of csv, json, null, table",
-		"--threads 0":              "expected a number from 1",
-		"--memory-limit lots":      "expected a size",
-		"--connect x --threads 1":  "can't be used with --connect",
-		"--connect postgres://[":   "A URL looks like",
-		"-f missing.sql":           "missing.sql: no such file",
-		`-c \z`:                    `the command \z is not supported`,
-		"-c 'open":                 "unterminated quoted string",
-		"nonsense":                 "unknown command",
-		"serve --listen 127.0.0.1": "missing port",
+		"--format xml":                  "not one of csv, json, null, table",
+		"--threads 0":                   "expected a number from 1",
+		"--memory-limit lots":           "expected a size",
+		"--connect x --threads 1":       "can't be used with --connect",
+		"--connect postgres://[":        "A URL looks like",
+		"-f missing.sql":                "missing.sql: no such file",
+		`-c \z`:                         `the command \z is not supported`,
+		"-c 'open":                      "unterminated quoted string",
+		"nonsense":                      "unknown command",
+		"query.sql":                     "a file of SQL after -f",
+		"server --listen x":             "Did you mean this?\n\tserve",
+		"serve --port 1":                "See 'flowsql serve --help'",
+		"backup copy":                   "one of --connect, for a running server, and --data",
+		"backup --data a --connect b c": "one of --connect, for a running server, and --data",
+		"backup --data a":               "name one new directory for the copy, after the flags\nUsage: flowsql backup",
+		"serve --listen 127.0.0.1":      "missing port",
 		"serve --listen 127.0.0.1:0 --files missing": "missing",
 		"serve --listen 127.0.0.1:0 -f missing.sql":  "missing.sql: no such file",
 		"slt":                        "requires at least 1 arg",
@@ -119,6 +125,25 @@ func TestRefusals(t *testing.T) {
 	} {
 		run(t, dir, "", strings.Fields(line)...).expectRefusal(t, cause)
 	}
+}
+
+func TestAPortInUseNamesItsFlag(t *testing.T) {
+	dir := t.TempDir()
+	_, url := serve(t, dir)
+	address := strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(url), "postgres://"), "/flowsql")
+	run(t, dir, "", "serve", "--listen", address, "--http", "off").expectRefusal(t, "choose another with --listen")
+	run(t, dir, "", "serve", "--listen", "127.0.0.1:0", "--http", address).expectRefusal(t, "choose another with --http")
+}
+
+func TestAURLNeedsNoDatabase(t *testing.T) {
+	dir := t.TempDir()
+	server, url := serve(t, dir)
+	url = strings.TrimSuffix(strings.TrimSpace(url), "/flowsql")
+	args := []string{"--connect", url + "?user=someone", "--format", "csv", "-c", "SELECT current_database() AS name"}
+	run(t, dir, "", args...).expect(t, outcome{stdout: "name\nflowsql\n"})
+	must(t, server.Process.Kill())
+	wait(server.Cmd)
+	run(t, dir, "", args...).expectRefusal(t, "Start the server with flowsql serve")
 }
 
 func TestOnlyLoopbackIsAcceptedWithoutPassword(t *testing.T) {

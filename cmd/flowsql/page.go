@@ -29,7 +29,7 @@ func (p pageFlag) listen(address *net.TCPAddr, hasTLS bool) (_ net.Listener, new
 	listener, err := net.ListenTCP("tcp", address)
 	switch {
 	case err != nil && p.isGiven:
-		return nil, "", fmt.Errorf("--http: %w", err)
+		return nil, "", cannotListen("--http", err)
 	case err != nil:
 		return nil, fmt.Sprintf("warning: no monitoring page: %v; give --http another address, or off\n", err), nil
 	case hasTLS:

@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"runtime"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -101,7 +102,7 @@ func (s *serveCommand) run(ctx context.Context) (err error) {
 	// The port opens last, so whoever waits for it finds the relations there.
 	listener, err := net.ListenTCP("tcp", address)
 	if err != nil {
-		return err
+		return cannotListen("--listen", err)
 	}
 	pageListener, news, err := s.page.listen(pageAddress, encryption != nil)
 	if err != nil {
@@ -143,10 +144,17 @@ func (s *serveCommand) tlsConfig() (*tls.Config, error) {
 	return &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}, nil
 }
 
+func cannotListen(flag string, err error) error {
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return fmt.Errorf("%w\nStop the program that has this port, or choose another with %s HOST:PORT; port 0 picks a free one", err, flag)
+	}
+	return fmt.Errorf("%s: %w", flag, err)
+}
+
 func listenAddress(text string, hasPassword bool) (*net.TCPAddr, error) {
 	address, err := net.ResolveTCPAddr("tcp", text)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w; write HOST:PORT, with a host such as 127.0.0.1", err)
 	}
 	if !address.IP.IsLoopback() && !hasPassword {
 		return nil, fmt.Errorf("%s is open to other machines, and the server has no password; set FLOWSQL_PASSWORD, or use 127.0.0.1:%d",

@@ -164,8 +164,12 @@ func (a Access) readDirectory(name string) ([]fs.DirEntry, error) {
 }
 
 func errNoMatch(pattern string) error {
+	err := sqlerr.New(sqlerr.UndefinedFile, "could not open file %q: no such file, nor a directory with files", pattern)
 	if hasWildcard(pattern) {
-		return sqlerr.New(sqlerr.UndefinedFile, "no file matches %q", pattern)
+		err = sqlerr.New(sqlerr.UndefinedFile, "no file matches %q", pattern)
 	}
-	return sqlerr.New(sqlerr.UndefinedFile, "could not open file %q: no such file, nor a directory with files", pattern)
+	if filepath.IsAbs(pattern) || strings.Contains(pattern, "://") {
+		return err
+	}
+	return err.WithHint("A relative path starts at the working directory, or on a server at --files.")
 }

@@ -61,6 +61,6 @@ func (r *read) narrow(path string) (*fileScan, error) {
 func (r *read) whole(ctx context.Context, e entry, narrowed *fileScan, name string) *split {
 	d, offset := r.decoder, r.scan.Offsets[name]
 	s := r.files.newSplit(ctx, e, r.scan, func(in codec.Input) (codec.Morsels, error) { return narrowed.read(d, in, offset) })
-	s.name = name
+	s.name, s.isBare = name, r.source.isBare
 	return s
 }

@@ -34,6 +34,7 @@ type source struct {
 	follows      bool
 	columns      []vector.Field
 	inferred     bool
+	isBare       bool
 	storedNames  atomic.Pointer[[]string] // Of the columns in the files, once they are known.
 
 	mutex   sync.Mutex
@@ -67,7 +68,10 @@ func newSource(ctx context.Context, d connector.Definition) (_ connector.Source,
 	given := d.Options
 	s := &source{
 		pattern: given.String("path", ""), compression: format.CompressionFrom(given), follows: given.Bool("follow", false),
-		readsFolders: given.Bool("folder_columns", true), columns: d.Columns, inferred: d.IsInferred || d.Columns == nil, options: given,
+		readsFolders: given.Bool("folder_columns", true), columns: d.Columns, inferred: d.IsInferred || d.Columns == nil, options: given, isBare: isBare(d),
+	}
+	if s.isBare {
+		defer func() { err = adviseDefinition(err) }()
 	}
 	if given.Choice("connector", "file"); !given.Has("path") {
 		return nil, sqlerr.New(sqlerr.InvalidParameterValue, `the file connector needs the option "path"`).

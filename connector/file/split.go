@@ -73,6 +73,7 @@ func (o opener) open(ctx context.Context, e entry) (codec.Input, func(), error) 
 // split is one file, which is not opened until its first morsel is asked for.
 type split struct {
 	name      string
+	isBare    bool
 	start     func() (codec.Morsels, error)
 	release   func()
 	cancel    context.CancelFunc
@@ -97,6 +98,17 @@ func (o opener) newSplit(ctx context.Context, e entry, scan connector.Scan, read
 func (s *split) Name() string { return s.name }
 
 func (s *split) Next() (connector.Morsel, error) {
+	morsel, err := s.next()
+	switch {
+	case !s.isBare:
+		return morsel, err
+	case morsel == nil:
+		return nil, adviseDefinition(err)
+	}
+	return bareMorsel{morsel}, err
+}
+
+func (s *split) next() (connector.Morsel, error) {
 	if s.cancelled != nil {
 		defer wait.CancelOn(s.cancelled(), s.cancel)()
 	}

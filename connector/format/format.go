@@ -77,6 +77,9 @@ func NewFileReader(path string, options *connector.Options) (codec.Reader, error
 	}
 	implied := Implied(path)
 	if implied == "" && !options.Has("format") {
+		if err := refuseOtherFormat(path); err != nil {
+			return nil, err
+		}
 		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "cannot tell the format of %q from its name", path).
 			WithHint("Add the option format, which is one of %s.", strings.Join(names(), ", "))
 	}

@@ -24,6 +24,19 @@ var compressions = map[string]codec.Compression{".gz": codec.Gzip, ".gzip": code
 
 var otherCompressions = []string{".bz2", ".xz", ".lz4", ".zip"}
 
+// otherFormats are well-known extensions, under which text would be a file that no program can open.
+var otherFormats = strings.Fields(`.xlsx .xlsm .xlsb .xls .ods .avro .orc .xml .html .yaml .yml .pdf .docx
+	.sqlite .sqlite3 .duckdb .shp .gpkg .kml .h5 .hdf5 .npy .pkl .msgpack .bson .tar .tgz .7z .rar`)
+
+// refuseOtherFormat is for a file whose format no option names.
+func refuseOtherFormat(path string) error {
+	if extension := extensionOf(path); slices.Contains(otherFormats, extension) {
+		return sqlerr.Unsupported("the format of a file such as %q", "*"+extension).
+			WithHint("Use a file such as *.csv, *.json or *.parquet. If only the name misleads, add the option format.")
+	}
+	return nil
+}
+
 func lastExtension(path string) string { return strings.ToLower(filepath.Ext(path)) }
 
 // extensionOf looks past the extension of a compression.
@@ -58,7 +71,11 @@ func ImpliedCompression(path string) codec.Compression {
 func ForPath(path string, options map[string]string) (map[string]string, error) {
 	completed := map[string]string{}
 	extension := extensionOf(path)
-	if _, named := options["format"]; !named && extensions[extension] != "" {
+	_, named := options["format"]
+	if err := refuseOtherFormat(path); err != nil && !named {
+		return nil, err
+	}
+	if !named && extensions[extension] != "" {
 		completed["format"] = extensions[extension]
 		if extension == ".tsv" {
 			completed["delimiter"] = "\t"

@@ -1,10 +1,12 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -41,6 +43,7 @@ func Dial(ctx context.Context, url string, options Options) (Conn, error) {
 		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "%v", err).
 			WithHint("A URL looks like postgres://127.0.0.1:5433/flowsql.")
 	}
+	config.Database = cmp.Or(config.Database, "flowsql")
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = connectTimeout
 	}
@@ -56,7 +59,9 @@ func Dial(ctx context.Context, url string, options Options) (Conn, error) {
 		}
 		conn, err = pgconn.ConnectConfig(ctx, config)
 	}
-	if err != nil {
+	if errors.Is(err, syscall.ECONNREFUSED) {
+		return nil, connectionError(err).WithHint("Start the server with flowsql serve, or check the host and the port. FlowSQL's is 5433 by default.")
+	} else if err != nil {
 		return nil, connectionError(err)
 	}
 	return &remote{conn: conn, options: options, continuous: map[string]bool{}}, nil

@@ -18,6 +18,9 @@ func (s *Session) alterOptions(r *catalog.Relation, a *ast.AlterAction) error {
 		return err
 	}
 	for _, option := range a.Options {
+		if a.Kind == ast.ResetOptions && option.Value != "true" {
+			return sqlerr.New(sqlerr.SyntaxError, "RESET must not include values for parameters")
+		}
 		if name := strings.ToLower(option.Name); !isPolicy(name) && (r.IsExternal() || isExternal(given)) {
 			return sqlerr.Unsupported("changing the option %s", name).At(option.Position()).
 				WithHint("A connector's options are fixed. Drop the %s, and create it again.", r.Kind)
@@ -57,6 +60,9 @@ func (s *Session) alterOptions(r *catalog.Relation, a *ast.AlterAction) error {
 
 // alterWatermark gives a stream a watermark, or another in place of its own.
 func (s *Session) alterWatermark(r *catalog.Relation, syntax *ast.Watermark) error {
+	if r.Query != nil {
+		return sqlerr.Unsupported("giving a %s a watermark of its own", r.Kind).WithHint("It follows those of the streams that it reads.")
+	}
 	before := r.Watermark
 	if err := cmp.Or(checkTunable(r), s.setWatermark(r, syntax)); err != nil {
 		return err
@@ -64,6 +70,9 @@ func (s *Session) alterWatermark(r *catalog.Relation, syntax *ast.Watermark) err
 	isClock := func(w *catalog.Watermark) bool { return w != nil && w.Spec.Kind == window.Clock }
 	isSameColumn := before != nil && before.Column == r.Watermark.Column
 	switch {
+	case isSameColumn && before.Spec == r.Watermark.Spec:
+		s.Catalog.Put(r)
+		return nil
 	case isClock(before) || isClock(r.Watermark):
 		return sqlerr.Unsupported("changing a watermark from or to now()").WithHint("Create another stream, and INSERT the rows into it.")
 	case r.IsExternal() && !isSameColumn:
@@ -82,7 +91,7 @@ func checkTunable(r *catalog.Relation) error {
 	case r.Mirror != nil:
 		return sqlerr.Unsupported("changing a %s that is a stored copy of its source", r.Kind).WithHint("Drop it and create it again.")
 	case r.Kind != catalog.Table && !takesBadRows(r):
-		return errNotA(catalog.Table, r)
+		return sqlerr.New(sqlerr.WrongObjectType, "%s %q has no options", r.Kind, r.Name)
 	}
 	return nil
 }

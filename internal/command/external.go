@@ -1,6 +1,7 @@
 package command
 
 import (
+	"context"
 	"crypto/rand"
 	"slices"
 	"strings"
@@ -63,10 +64,21 @@ func (s *Session) createExternal(table *catalog.Relation, c *ast.CreateTable, op
 		table.Source = source
 		_, table.Follows = source.(connector.Follower)
 	}
-	if err == nil {
-		s.Catalog.Put(table)
+	if err != nil {
+		return err
 	}
-	return err
+	s.Catalog.Put(table)
+	if files, ok := source.(doubter); ok {
+		if notice := files.Doubt(s.Lifetime); notice != nil {
+			s.Notice(notice)
+		}
+	}
+	return nil
+}
+
+// doubter is a source that may have a notice about its new definition.
+type doubter interface {
+	Doubt(context.Context) *sqlerr.Error
 }
 
 // keepCopy gives a relation the storage into which the engine reads its mirror.

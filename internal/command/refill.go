@@ -55,6 +55,7 @@ func (s *Session) restartReaders(of *catalog.Relation) error {
 			if _, err := s.putRestarted(reader.Clone()); err != nil {
 				return sqlerr.From(unplaced(err)).In("%s", describe(s.Catalog, reader))
 			}
+			s.warnOfLostHistory(reader)
 		}
 	}
 	return nil
@@ -85,7 +86,7 @@ func (s *Session) checkHistory(of *catalog.Relation) error {
 		if !isMaterialized(view) || s.HasFailed != nil && s.HasFailed(view) {
 			continue
 		}
-		if stream := s.expiredUnder(view, seen); stream != nil {
+		if stream := s.findUnder(view, s.hasExpired, seen); stream != nil {
 			return sqlerr.Unsupported("changing %s while %s depends on it", describe(s.Catalog, of), describe(s.Catalog, view)).
 				WithDetail("The view would be filled again, without the rows that %s has lost to its retention.", describe(s.Catalog, stream)).
 				WithHint("Drop the view first. CREATE TABLE ... AS keeps a copy of its rows.")
@@ -94,27 +95,34 @@ func (s *Session) checkHistory(of *catalog.Relation) error {
 	return nil
 }
 
-// warnOfLostHistory is for a view whose owner has asked for it to be computed anew.
+// warnOfLostHistory is for a view that is being computed anew.
 func (s *Session) warnOfLostHistory(view *catalog.Relation) {
 	if !isMaterialized(view) {
 		return
 	}
-	if stream := s.expiredUnder(view, map[catalog.OID]bool{}); stream != nil {
+	isFollowed := func(r *catalog.Relation) bool { return r.Storage == 0 && r.Follows }
+	if stream := s.findUnder(view, s.hasExpired, map[catalog.OID]bool{}); stream != nil {
 		s.notice("%s starts again without the rows that %s has lost to its retention", describe(s.Catalog, view), describe(s.Catalog, stream))
+	} else if stream := s.findUnder(view, isFollowed, map[catalog.OID]bool{}); stream != nil {
+		s.notice("%s starts again, with only those rows of %s that its system still has", describe(s.Catalog, view), describe(s.Catalog, stream))
 	}
 }
 
-// expiredUnder returns a stream that has lost rows, and that a query reads itself or through plain views and functions.
-func (s *Session) expiredUnder(reader *catalog.Relation, seen map[catalog.OID]bool) (stream *catalog.Relation) {
+func (s *Session) hasExpired(r *catalog.Relation) bool {
+	return r.Storage != 0 && s.Catalog.Txn.HasExpired(r.Storage)
+}
+
+// findUnder returns a matching relation that a query reads itself, or through plain views and functions.
+func (s *Session) findUnder(reader *catalog.Relation, match func(*catalog.Relation) bool, seen map[catalog.OID]bool) (found *catalog.Relation) {
 	for _, use := range reader.Query.Uses {
 		switch r := s.Catalog.ByOID(use.Relation); {
-		case stream != nil || seen[r.OID]:
-		case r.Storage != 0 && s.Catalog.Txn.HasExpired(r.Storage):
-			stream = r
+		case found != nil || seen[r.OID]:
+		case match(r):
+			found = r
 		case r.Storage == 0 && r.Query != nil:
 			seen[r.OID] = true
-			stream = s.expiredUnder(r, seen)
+			found = s.findUnder(r, match, seen)
 		}
 	}
-	return stream
+	return found
 }

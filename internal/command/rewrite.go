@@ -10,11 +10,12 @@ import (
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/planner/bind"
 	"github.com/flowsql/flowsql/storage"
+	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/expr"
 )
 
 // rewrite stores a table's new definition, with new storage for the rows that values make of the old ones.
-// It checks the constraints on the named column, if there is one. A stream keeps its watermarks among its rows.
+// It checks the constraints on the named column, if there is one.
 func (s *Session) rewrite(old, table *catalog.Relation, values []*expr.Expr, changed string) error {
 	if err := s.checkHistory(old); err != nil { // Its new storage will have lost nothing.
 		return err
@@ -32,23 +33,17 @@ func (s *Session) rewrite(old, table *catalog.Relation, values []*expr.Expr, cha
 	checks.isOld = true
 	txn := s.Catalog.Txn
 	table.Storage = s.newStorage(table)
-	scan, columns := txn.Scan(old.Storage), allColumns(old)
-	for piece := range scan.Len() {
-		batch, err := program.Run(scan.Read(piece, columns))
+	err = txn.Copy(old.Storage, table.Storage, func(rows *vector.Batch) (*vector.Batch, error) {
+		batch, err := program.Run(rows)
 		if err == nil && batch != nil {
-			if err = checks.check(batch); err == nil {
-				err = txn.Insert(table.Storage, batch)
-			}
+			err = checks.check(batch)
 		}
-		if duplicate, isDuplicate := errors.AsType[*storage.Duplicate](err); isDuplicate {
-			return s.errDuplicated(table, duplicate)
-		}
-		if err := cmp.Or(err, s.canceled()); err != nil {
-			return err
-		}
-		if watermark, found := scan.Watermark(piece); found {
-			txn.AdvanceWatermark(table.Storage, watermark)
-		}
+		return batch, cmp.Or(err, s.canceled())
+	})
+	if duplicate, isDuplicate := errors.AsType[*storage.Duplicate](err); isDuplicate {
+		return s.errDuplicated(table, duplicate)
+	} else if err != nil {
+		return err
 	}
 	txn.RequireUnchanged(old.Storage)
 	txn.Drop(old.Storage)

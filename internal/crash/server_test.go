@@ -3,17 +3,16 @@ package crash
 import (
 	"bufio"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/flowsql/flowsql/internal/testenv"
 )
 
 func buildProgram(t *testing.T) string {
-	program := filepath.Join(t.TempDir(), "flowsql")
-	if out, err := exec.CommandContext(t.Context(), "go", "build", "-o", program, "github.com/flowsql/flowsql/cmd/flowsql").CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
+	program, err := testenv.BuildCommand(t.Context(), t.TempDir())
+	must(t, err)
 	return program
 }
 
@@ -26,7 +25,7 @@ type server struct {
 }
 
 func startServer(t *testing.T, program, dir string, args ...string) *server {
-	args = append([]string{"serve", "--listen", "127.0.0.1:0", "--data", "data", "--files", "."}, args...)
+	args = append([]string{"serve", "--listen", "127.0.0.1:0", "--http", "off", "--data", "data", "--files", "."}, args...)
 	s := &server{t: t, cmd: exec.CommandContext(t.Context(), program, args...), address: make(chan string, 1)}
 	s.cmd.Dir, s.cmd.Env = dir, []string{"HOME=" + dir}
 	stderr, err := s.cmd.StderrPipe()

@@ -6,6 +6,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"os/exec"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -47,14 +48,17 @@ func StartProcess(t testing.TB, flags ...string) *Process {
 	return p
 }
 
-// Kill sends SIGKILL, unless it already has. The test fails if the server has written anything, as a panic does.
+// retryNews is what a server says of a sink whose system is down.
+var retryNews = regexp.MustCompile(`(?m)^.* sink "\w+" cannot deliver its rows: .*\n`)
+
+// Kill sends SIGKILL, unless it already has. The test fails if the server has written anything else, as a panic does.
 func (p *Process) Kill() {
 	p.t.Helper()
 	if p.cmd == nil {
 		return
 	}
 	_ = p.cmd.Process.Kill() // If it has ended by itself, it has said why.
-	messages := <-p.messages
+	messages := retryNews.ReplaceAllString(<-p.messages, "")
 	_ = p.cmd.Wait() // It reports the signal.
 	if p.cmd = nil; messages != "" {
 		p.t.Errorf("the server wrote:\n%s", messages)

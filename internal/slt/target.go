@@ -65,7 +65,7 @@ func (s scratchConn) Close() error {
 	}
 	ctx, release := context.WithTimeout(context.Background(), DefaultTimeout)
 	defer release()
-	cleanup := []string{"CLOSE ALL", "DROP SCHEMA IF EXISTS " + s.schema + " CASCADE"}
+	cleanup := []string{"CLOSE ALL", "SET SESSION AUTHORIZATION DEFAULT", "RESET ROLE", "DROP SCHEMA IF EXISTS " + s.schema + " CASCADE"}
 	if s.Status() != flowsql.Idle {
 		cleanup = append([]string{"ROLLBACK"}, cleanup...)
 	}

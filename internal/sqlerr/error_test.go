@@ -49,6 +49,7 @@ func TestSuggestNamesOnlyWhatIsNear(t *testing.T) {
 	candidates := []string{"Team", "score", "scare", "ts", "window_start"}
 	for name, want := range map[string]string{
 		"team": "Team", "socre": "score", "scure": "scare", "windowstrat": "window_start", "x": "", "price": "", "ts": "",
+		"TS": "ts", "tz": "", "year": "", "stream": "", "store": "score", "scorers": "score",
 	} {
 		if want != "" {
 			want = fmt.Sprintf("Perhaps you meant %q.", want)

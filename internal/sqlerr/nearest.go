@@ -2,10 +2,11 @@ package sqlerr
 
 import "strings"
 
-// Suggest adds a hint that names the candidate nearest to a misspelt name, if one is near.
+// Suggest adds a hint that names the candidate nearest to a misspelt name, if one is near:
+// within one slip for about every four letters, and at most three.
 func (e *Error) Suggest(name string, candidates []string) *Error {
 	typed := []rune(strings.ToLower(name))
-	best, bestDistance := "", min(len(typed)/2, 3)+1
+	best, bestDistance := "", min((len(typed)+1)/4, 3)+1
 	for _, candidate := range candidates {
 		d := editDistance(typed, []rune(strings.ToLower(candidate)))
 		if candidate != name && (d < bestDistance || d == bestDistance && best != "" && candidate < best) {

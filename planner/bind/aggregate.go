@@ -82,7 +82,11 @@ func (b *binder) aggregateOwner(operands []*expr.Expr, kind string, e *ast.Call,
 		}
 	}
 	if owner == at.block && !at.aggregates || owner != at.block && !owner.takesAggregates {
-		refusef(e, sqlerr.GroupingError, "%s are not allowed in %s", kind, at.clause)
+		err := sqlerr.New(sqlerr.GroupingError, "%s are not allowed in %s", kind, at.clause)
+		if at.clause == "WHERE" {
+			err = err.WithHint("Filter groups in HAVING, after GROUP BY, or compute the value in a subquery.")
+		}
+		refuse(e, err)
 	}
 	return owner
 }

@@ -19,7 +19,8 @@ func (b *binder) analyticCall(e *ast.Call, at place) *expr.Expr {
 		if at.clause == "the arguments of an aggregate function" {
 			code = sqlerr.GroupingError
 		}
-		refusef(e, code, "window functions are not allowed in %s", at.clause)
+		refuse(e, sqlerr.New(code, "window functions are not allowed in %s", at.clause).
+			WithHint("Compute it in a subquery, under an alias, and use that alias here."))
 	}
 	inner := place{scope: at.scope, clause: "a window function call", aggregates: true}
 	resolved, args := b.apply(e.Name, b.arguments(e, inner), e)

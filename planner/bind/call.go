@@ -34,6 +34,9 @@ func (b *binder) libraryCall(e *ast.Call, at place) *expr.Expr {
 		refusef(e, sqlerr.UndefinedFunction, "function %s does not exist", ast.Name{Schema: e.Schema, Name: e.Name})
 	}
 	f := library.Registry().Lookup(e.Name)
+	if f == nil {
+		defer hintAtSpelling(e)
+	}
 	switch {
 	case e.Over != nil:
 		return b.analyticCall(e, at)
@@ -114,7 +117,7 @@ func (b *binder) arguments(e *ast.Call, at place) []*expr.Expr {
 		}
 		args = append(args[:last], args[last].Args...)
 	}
-	if e.ArgNames == nil {
+	if e.ArgNames == nil || library.Registry().Lookup(e.Name) == nil { // An unknown name is the first thing to tell.
 		return args
 	}
 	parameters := namedParameters[e.Name]
@@ -125,7 +128,7 @@ func (b *binder) arguments(e *ast.Call, at place) []*expr.Expr {
 			position = slices.Index(parameters, name)
 		}
 		if position < 0 || position >= len(ordered) || ordered[position] != nil {
-			refusef(e, sqlerr.UndefinedFunction, "function %s has no parameter %q left to set", e.Name, name)
+			refusef(e, sqlerr.UndefinedFunction, "function %s has no parameter %q left to set", e.Name, cmp.Or(e.ArgNames[i:]...))
 		}
 		ordered[position] = args[i]
 	}
@@ -140,7 +143,9 @@ func (b *binder) arguments(e *ast.Call, at place) []*expr.Expr {
 func resolve(name string, args []vector.Type, at ast.Node) *function.Call {
 	checkStrictly(name, args, at)
 	call, err := library.Registry().Resolve(name, args)
-	check(at, err)
+	if err != nil {
+		refuse(at, otherFunctions.add(sqlerr.From(err), name))
+	}
 	return call
 }
 

@@ -194,7 +194,8 @@ func (g *grouping) dependentColumn(column *expr.Expr) *expr.Expr {
 		}
 		name = t.name + "." + t.attributes[i].name
 	}
-	refusef(g.at, sqlerr.GroupingError, "column %q must appear in the GROUP BY clause or be used in an aggregate function", name)
+	refuse(g.at, sqlerr.New(sqlerr.GroupingError, "column %q must appear in the GROUP BY clause or be used in an aggregate function", name).
+		WithHint("Add it to GROUP BY, or if any row's value will do, put it in any_value(...)."))
 	return nil
 }
 

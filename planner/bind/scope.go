@@ -80,7 +80,8 @@ func findAttribute(attributes []attribute, name string, at ast.Node) *attribute 
 			continue
 		}
 		if found != nil {
-			refusef(at, sqlerr.AmbiguousColumn, "column reference %q is ambiguous", name)
+			refuse(at, sqlerr.New(sqlerr.AmbiguousColumn, "column reference %q is ambiguous", name).
+				WithHint("Put its table's name or alias before it, or give the columns different names with AS."))
 		}
 		found = &attributes[i]
 	}
@@ -148,7 +149,7 @@ func (b *binder) columnRef(ref *ast.ColumnRef, s *scope) *expr.Expr {
 	} else if t != nil {
 		return recordOf(b.readAll(t.attributes, owner))
 	}
-	refuse(ref, sqlerr.New(sqlerr.UndefinedColumn, "column %q does not exist", name).Suggest(name, namesOf(s.attributes)))
+	refuse(ref, undefinedColumn(name, s))
 	return nil
 }
 

@@ -19,6 +19,7 @@ type block struct {
 	expansions []plan.Expansion
 	inlined    []inlined
 
+	targets               []ast.Target
 	namedWindows          []*ast.Window
 	groupWindow           *plan.WindowInto // From GROUP BY TUMBLE(...) and the like.
 	paneTiming, paneIndex expr.Column
@@ -28,7 +29,7 @@ type block struct {
 // selectBlock builds a SELECT in the order in which SQL evaluates its clauses.
 func (b *binder) selectBlock(sel *ast.Select, orderBy []ast.SortKey, outer *scope) *relation {
 	node, s := b.from(sel.From, newScope(outer))
-	s.block.namedWindows = checkNamedWindows(sel.Windows)
+	s.block.targets, s.block.namedWindows = sel.Targets, checkNamedWindows(sel.Windows)
 	node = b.where(node, b.filter(sel.Where, place{scope: s, clause: "WHERE"}))
 	groupBy, s := b.groupWindow(sel.GroupBy, s)
 

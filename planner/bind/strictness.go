@@ -42,6 +42,10 @@ func checkStrictly(name string, args []vector.Type, at ast.Node) {
 		refuse(at, sqlerr.Unsupported("a bit string").WithHint("Cast the first argument of %s to bytea.", name))
 	case (name == "round" || name == "trunc") && len(args) == 2 && (first.Kind == vector.Float4 || first.Kind == vector.Float8):
 		refuse(at, function.Undefined(name, args).WithHint("Only a numeric has decimal places: write %s(x::numeric, n).", name))
+	case name == "+" && len(args) == 2 && (first.Kind.IsString() && (last.Kind.IsString() || last.Kind == vector.Unknown) || isUntyped && last.Kind.IsString()):
+		refuse(at, function.Undefined(name, args).WithHint("To join strings, write ||. To add them as numbers, cast them, as in x::numeric."))
+	case (name == "+" || name == "-") && first.Kind.IsTimestamp() && last.Kind.IsNumber():
+		refuse(at, function.Undefined(name, args).WithHint("Give the number a unit, as in x %s n * INTERVAL '1 day'.", name))
 	case name == "@@" && len(args) == 2 && (isUntyped || first.Kind.IsString()):
 		refuse(at, sqlerr.Unsupported("text search").WithHint("Use LIKE or a regular expression."))
 	case first.Kind == vector.Array && last.Kind == vector.Array && (slices.Contains(comparisons, name) || slices.Contains(containments, name)):

@@ -32,7 +32,7 @@ func typeNamed(name *ast.TypeName) vector.Type {
 	case unsupportedTypes[name.Name]:
 		refuse(name, sqlerr.Unsupported("the type %s", name.Name))
 	case !found || name.Schema != "" && name.Schema != "pg_catalog":
-		refusef(name, sqlerr.UndefinedObject, "type %q does not exist", name.Name)
+		refuse(name, undefinedType(name.Name))
 	}
 	if len(name.Modifiers) > 0 {
 		t = constrain(t, name)

@@ -101,7 +101,8 @@ func (b *binder) windowInto(kind ast.WindowKind, eventTime *expr.Expr, args []as
 		eventTime = expr.Cast(eventTime, vector.Timestamp.Type())
 	}
 	if !eventTime.Type.Kind.IsTimestamp() {
-		refusef(at, sqlerr.DatatypeMismatch, "a window's event time must be a timestamp, not type %s", eventTime.Type.Name())
+		refuse(at, sqlerr.New(sqlerr.DatatypeMismatch, "a window's event time must be a timestamp, not type %s", eventTime.Type.Name()).
+			WithHint("Convert it in a subquery, with to_timestamp(seconds) or text::timestamp."))
 	}
 	form, t := windowForms[kind], eventTime.Type.Unconstrained()
 	op := &plan.WindowInto{Spec: window.Spec{Kind: form.kind}, EventTime: eventTime, Columns: plan.WindowColumns{
@@ -151,6 +152,10 @@ func (b *binder) windowLength(e ast.Expr, name string) (window.Length, bool) {
 }
 
 func (b *binder) interval(e ast.Expr, what string) datetime.Interval {
+	if number, ok := e.(*ast.Literal); ok && (number.Kind == ast.Integer || number.Kind == ast.Decimal) {
+		refuse(e, sqlerr.New(sqlerr.DatatypeMismatch, "%s must be an interval, not a number", what).
+			WithHint("Give it a unit, as in INTERVAL '%s seconds'.", number.Text))
+	}
 	value := b.constant(e, intervalType, what)
 	if value.IsNull(0) {
 		refusef(e, sqlerr.NullValueNotAllowed, "%s must not be null", what)

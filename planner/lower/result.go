@@ -62,7 +62,7 @@ func (l *lowering) holdUntilComplete(node *plan.Node) *plan.Node {
 	case !node.Retracts && !addsWindow && l.Emit.Final:
 		return node
 	case node.Unbounded && needsWatermark(l.Emit.Trigger):
-		l.refuseNeverComplete()
+		l.refuseNeverComplete(node)
 	}
 	return l.hold(node, bound, l.holdingStrategy())
 }

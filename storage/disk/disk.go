@@ -29,6 +29,7 @@ type Dir struct {
 	path string
 	lock io.Closer
 	db   *pebble.DB
+	mark syncMark
 
 	closing  sync.RWMutex // Shared by those who are using db.
 	isClosed bool
@@ -163,7 +164,7 @@ func (d *Dir) Close() error {
 	}
 	d.isClosed = true
 	err := d.guard(func() error { return errors.Join(d.db.Flush(), d.db.Close()) })
-	if err == nil {
+	if d.mark.close(); err == nil {
 		err = describe(d.path, "write to", d.seal())
 	}
 	return errors.Join(err, d.lock.Close())

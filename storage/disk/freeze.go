@@ -6,6 +6,7 @@ import "github.com/cockroachdb/pebble/v2/vfs"
 type freezingFS struct {
 	vfs.FS
 	*health
+	mark *syncMark
 }
 
 func (h *health) must(change func() error) error {
@@ -25,7 +26,7 @@ func (f freezingFS) Create(name string, category vfs.DiskWriteCategory) (vfs.Fil
 	return f.mustOpen(func() (vfs.File, error) {
 		file, err := f.FS.Create(name, category)
 		if isLog(name) {
-			return &zeroedLog{File: file}, err
+			return f.mark.watch(name, &zeroedLog{File: file}), err
 		}
 		return file, err
 	})
@@ -36,7 +37,10 @@ func (f freezingFS) OpenDir(name string) (vfs.File, error) {
 }
 
 func (f freezingFS) ReuseForWrite(from, to string, category vfs.DiskWriteCategory) (vfs.File, error) {
-	return f.mustOpen(func() (vfs.File, error) { return f.FS.ReuseForWrite(from, to, category) })
+	return f.mustOpen(func() (vfs.File, error) {
+		log, err := f.FS.ReuseForWrite(from, to, category)
+		return f.mark.watch(to, log), err
+	})
 }
 
 func (f freezingFS) Rename(from, to string) error {

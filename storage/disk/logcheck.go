@@ -4,12 +4,11 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"math/bits"
-	"strconv"
-	"strings"
 )
 
 // Pebble takes a bad chunk of a log for a write that a crash cut short, unless a later block proves that it was
-// synced. It does not look in the same block, where the last few hundred commits are. This check does.
+// synced. It does not look in the same block, where the last few hundred commits are. This check does,
+// and also holds the log to syncedFile.
 const (
 	logBlock = 32 << 10
 	// A chunk's header is its checksum, its length, its type, its log's number, and an offset up to which that had been synced.
@@ -23,7 +22,13 @@ func (d *Dir) checkLog(name string) error {
 	if err != nil {
 		return describe(d.path, "read", err)
 	}
-	number, _ := strconv.ParseUint(strings.TrimSuffix(name, ".log"), 10, 64) // No chunk is that of another file.
+	number, marked := logNumber(name), d.syncedPlace()
+	if marked.log > number {
+		return Damaged(d.path, "its newest write-ahead log is missing")
+	}
+	errFaultAt := func(at int) error {
+		return Damaged(d.path, "the log %s/%s has a fault at byte %d, among writes that were acknowledged", storeDir, name, at)
+	}
 	firstBad, laterSyncs := -1, map[uint64]bool{}
 	for at := 0; at+chunkHeader <= len(content); {
 		room := logBlock - at%logBlock
@@ -40,8 +45,15 @@ func (d *Dir) checkLog(name string) error {
 		}
 		// The offset may lag. But of three, the last is from a sync that began after the first was written.
 		if laterSyncs[synced] = true; synced > uint64(firstBad) || len(laterSyncs) == 3 {
-			return Damaged(d.path, "the log %s/%s has a fault at byte %d, before writes that were acknowledged", storeDir, name, firstBad)
+			return errFaultAt(firstBad)
 		}
+	}
+	if firstBad < 0 {
+		firstBad = len(content)
+	}
+	// A log that was closed ends in a header without a chunk.
+	if marked.log == number && marked.offset > uint64(firstBad+chunkHeader) {
+		return errFaultAt(firstBad)
 	}
 	return nil
 }

@@ -31,9 +31,12 @@ func TestAFaultBeforeAcknowledgedWritesIsRefused(t *testing.T) {
 		batch.Set(fmt.Append(nil, "key", i), value(i))
 		must(t, dir.Write(&batch, true))
 	}
-	for _, damaged := range []int{-1, 0, 300, writes - 30, writes - 4} {
+	for _, damaged := range []int{-1, 0, 300, writes - 30, writes - 4, writes - 1} {
 		crashed := t.TempDir()
 		must(t, os.CopyFS(crashed, os.DirFS(original)))
+		if damaged < writes-3 { // As after a loss of power.
+			must(t, os.Remove(filepath.Join(crashed, "SYNCED")))
+		}
 		logs, _ := filepath.Glob(filepath.Join(crashed, "store", "*.log"))
 		content, err := os.ReadFile(logs[len(logs)-1])
 		must(t, err)

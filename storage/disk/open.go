@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -47,16 +48,17 @@ func Open(files FS, path string, fill func(*Dir) error) (*Dir, error) {
 	} else if !exists && fill == nil {
 		return nil, sqlerr.New(sqlerr.UndefinedFile, "%q holds no database", path)
 	}
-	if d.lock, err = files.Lock(d.name(lockFile)); errors.Is(err, fs.ErrPermission) && isPathError(err) {
+	if d.lock, err = files.Lock(d.name(lockFile)); isPathError(err) || errors.Is(err, syscall.ENOLCK) {
 		return nil, describe(path, "lock", err)
 	} else if err != nil {
-		return nil, sqlerr.New(sqlerr.ObjectInUse, "data directory %q is in use: %v", path, err).
+		return nil, sqlerr.New(sqlerr.ObjectInUse, "data directory %q is in use", path).
 			WithHint("One process at a time can open it. To use a running server, give --connect in place of --data.")
 	}
 	if err := d.open(fill); err != nil {
 		if d.db != nil {
 			_ = d.guard(d.db.Close) // The first error is the one to tell.
 		}
+		d.mark.close()
 		return nil, errors.Join(err, d.lock.Close())
 	}
 	return d, nil
@@ -141,7 +143,7 @@ func (d *Dir) open(fill func(*Dir) error) error {
 	}
 	var db *pebble.DB
 	var refusal error
-	files := &logKeepingFS{FS: freezingFS{d.fs, d.health}}
+	files := &logKeepingFS{FS: freezingFS{d.fs, d.health, &d.mark}}
 	if err := d.guard(func() error { db, refusal = pebble.Open(d.name(storeDir), d.options(files, exists)); return nil }); err != nil {
 		return err
 	}
@@ -149,6 +151,9 @@ func (d *Dir) open(fill func(*Dir) error) error {
 		return describe(d.path, "open", refusal)
 	}
 	d.db = db
+	if err := d.mark.open(d.fs, d.name(syncedFile)); err != nil {
+		return describe(d.path, "write to", err)
+	}
 	if err := d.guard(files.release); err != nil {
 		return err
 	}

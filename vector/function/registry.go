@@ -93,7 +93,7 @@ func (r *Registry) All() []*Function {
 func (r *Registry) Resolve(name string, args []vector.Type) (*Call, error) {
 	e := r.entries[name]
 	if e == nil {
-		return nil, Undefined(name, args).Suggest(name, r.similarlySpelt(name))
+		return nil, r.unknown(name, args)
 	}
 	chosen, err := r.choose(e, name, args)
 	if err != nil {
@@ -102,12 +102,13 @@ func (r *Registry) Resolve(name string, args []vector.Type) (*Call, error) {
 	return chosen.bind(args)
 }
 
-// similarlySpelt returns the names worth suggesting. Any operator is near to any other, so none is.
-func (r *Registry) similarlySpelt(name string) []string {
-	if IsOperator(name) {
-		return nil
+// unknown is the error for a name that nothing has, where no cast would help.
+func (r *Registry) unknown(name string, args []vector.Type) error {
+	if IsOperator(name) { // Any operator is near to any other, so none is suggested.
+		return Undefined(name, args).WithHint("No operator has this name.")
 	}
-	return slices.DeleteFunc(r.Names(), IsOperator)
+	return Undefined(name, args).WithHint("No function has this name. Look in the manual's list of functions, or define it with CREATE FUNCTION.").
+		Suggest(name, slices.DeleteFunc(r.Names(), IsOperator))
 }
 
 func (r *Registry) choose(e *entry, name string, args []vector.Type) (candidate, error) {

@@ -19,6 +19,8 @@ type copyReader struct {
 	forceNotNull, forceNull []bool
 	// advises is set for a file whose user may not know that COPY's rules are not a table's.
 	advises bool
+	// mayHaveHeader is set for a file whose user has not said whether it has one.
+	mayHaveHeader bool
 }
 
 const (
@@ -33,12 +35,13 @@ func NewCopyReader(flavor Flavor, options *connector.Options, columns []vector.F
 		return NewReader(options)
 	}
 	r := &copyReader{
-		advises:      flavor == CopyCSV && !fromClient && !options.Has(autoDetect),
-		dialect:      dialectFrom(options, flavor),
-		encoding:     block.EncodingFrom(options),
-		matchHeader:  strings.EqualFold(options.String("header", ""), "match"),
-		forceNotNull: columnsIn(options, "force_not_null", columns),
-		forceNull:    columnsIn(options, "force_null", columns),
+		advises:       flavor == CopyCSV && !fromClient && !options.Has(autoDetect),
+		mayHaveHeader: !fromClient && !options.Has("header"),
+		dialect:       dialectFrom(options, flavor),
+		encoding:      block.EncodingFrom(options),
+		matchHeader:   strings.EqualFold(options.String("header", ""), "match"),
+		forceNotNull:  columnsIn(options, "force_not_null", columns),
+		forceNull:     columnsIn(options, "force_null", columns),
 	}
 	r.header = r.matchHeader || options.Bool("header", false)
 	if options.Has("force_quote") {
@@ -74,6 +77,9 @@ func (r *copyReader) Open(in codec.Input, request codec.Request) (codec.Morsels,
 	}
 	return cutter.Morsels(l.framing(), func(b *block.Block) (connector.Chunk, error) {
 		chunk, err := l.decode(b)
+		if err != nil && r.mayHaveHeader && strings.HasPrefix(sqlerr.From(err).Where, in.Name+", line 1, column ") {
+			return chunk, sqlerr.From(err).WithHint("If line 1 names the columns, add the option header, as in COPY ... WITH (header).")
+		}
 		return chunk, r.advise(err)
 	}), nil
 }

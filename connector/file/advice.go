@@ -1,0 +1,79 @@
+package file
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/flowsql/flowsql/connector"
+	"github.com/flowsql/flowsql/connector/internal/codec"
+	"github.com/flowsql/flowsql/internal/sqlerr"
+)
+
+// isBare reports whether a definition is just a path in FROM, which has no place for options or columns.
+func isBare(d connector.Definition) bool {
+	return d.IsNew && d.ID == "" && d.Columns == nil && len(d.Options.Values()) == 1
+}
+
+var asksForDefinition = regexp.MustCompile(`(?i)\boption\b|\bdeclare\b|\w = `)
+
+// adviseDefinition tells the reader of a bare path where to put what a hint asks for.
+func adviseDefinition(err error) error {
+	if e, ok := errors.AsType[*sqlerr.Error](err); ok && asksForDefinition.MatchString(e.Hint) {
+		return e.WithHint("%s A path in FROM takes no options or columns: use CREATE TABLE t [(columns)] WITH (path = '...', option = ...), and query t.", e.Hint)
+	}
+	return err
+}
+
+// bareMorsel is a morsel of a bare path.
+type bareMorsel struct{ connector.Morsel }
+
+func (m bareMorsel) Decode() (connector.Chunk, error) {
+	chunk, err := m.Morsel.Decode()
+	return chunk, adviseDefinition(err)
+}
+
+// Doubt returns a notice of what is allowed in a new definition but may be a slip, or nil. It leaves errors to the reads.
+func (s *source) Doubt(ctx context.Context) *sqlerr.Error {
+	if base, isMissing := s.missingBase(); isMissing {
+		return sqlerr.New(sqlerr.SuccessfulCompletion, "%q does not exist yet", base).WithHint("The stream will wait for it. If it should be there, check the path.")
+	}
+	if s.inferred || s.decoder == nil || s.decoder.format != "json" {
+		return nil
+	}
+	entries, err := s.list(ctx, s.store)
+	if err != nil || len(entries) == 0 {
+		return nil
+	}
+	found, err := s.infer(ctx, s.decoder, s.opener(s.decoder, s.store), entries)
+	if err != nil {
+		return nil
+	}
+	keys := append(codec.Names(found), folderKeys(entries)...)
+	for _, name := range codec.Names(s.columns) {
+		if !slices.ContainsFunc(keys, func(key string) bool { return strings.EqualFold(key, name) }) {
+			return sqlerr.New(sqlerr.SuccessfulCompletion, "none of the first rows has the key %q", name).
+				WithHint("The column is NULL wherever its key is missing. Check its name.").Suggest(name, keys)
+		}
+	}
+	return nil
+}
+
+// missingBase returns what a path on disk has before any wildcard, and whether that is not there.
+func (s *source) missingBase() (base string, isMissing bool) {
+	d, isDisk := s.store.(disk)
+	if base = s.pattern; hasWildcard(base) {
+		base, _, _ = parseGlob(base) // The pattern has been checked.
+	}
+	if !isDisk || base == "" {
+		return "", false
+	}
+	name, err := d.resolve(base)
+	if err == nil {
+		_, err = d.tree.Stat(name)
+	}
+	return base, s.follows && errors.Is(err, fs.ErrNotExist)
+}
