@@ -143,6 +143,25 @@ func TestScriptFailsWithItsSink(t *testing.T) {
 	got.expectRefusal(t, `sink "k" has failed: division by zero`)
 }
 
+func TestServerLogsAFailedSink(t *testing.T) {
+	dir := t.TempDir()
+	server, url := serve(t, dir, "--files", ".")
+	run(t, dir, "", "--connect", url, "-c", "CREATE STREAM s (n int); CREATE SINK k WITH (path = 'out') AS SELECT 6 / n AS n FROM s; INSERT INTO s VALUES (0)")
+	server.stderr.await(`sink "k" has failed: division by zero`)
+}
+
+func TestADroppedSinkWarnsOfUncommittedRows(t *testing.T) {
+	const sink = "CREATE STREAM s (n int); CREATE SINK k WITH (path = 'out') AS TABLE s; "
+	for script, warns := range map[string]bool{
+		"BEGIN; INSERT INTO s VALUES (1); DROP SINK k; COMMIT": true,
+		"INSERT INTO s VALUES (1); BEGIN; DROP SINK k; COMMIT": false,
+	} {
+		if got := run(t, t.TempDir(), "", "-c", sink+script); got.code != 0 || strings.Contains(got.stderr, `sink "k" ends without the rows`) != warns {
+			t.Errorf("%s gave %+v", script, got)
+		}
+	}
+}
+
 func TestScriptWaitsForItsSinks(t *testing.T) {
 	dir := dirWith(t, "in.csv", "n\n1\n2\n3\n")
 	got := run(t, dir, "", "-c", "CREATE STREAM s WITH (path = 'in.csv'); CREATE SINK k WITH (connector = 'file', path = 'out') AS SELECT 2 * n AS n FROM s")
