@@ -125,6 +125,7 @@ type binder struct {
 	holdsOnce     bool
 	subqueries    []*subquery
 	cteReads      []expr.Column            // The outer columns that the WITH clauses so far have read.
+	selects       int                      // The number of SELECTs bound so far.
 	repeated      int                      // The number of calls that once has marked.
 	copied        int                      // The number of operators that share has copied.
 	subqueryNames map[*ast.Subquery]string // The name of each scalar subquery's column.

@@ -76,7 +76,9 @@ func (b *binder) defineCTE(c *cte, syntax *ast.CTE, s *scope, mayRecur bool) {
 		r = b.settled(b.query(q, s))
 	}
 	r.names = renamed(r.names, syntax.Columns, "WITH query", c.name, syntax)
-	b.cteReads = append(b.cteReads, r.node.FreeColumns()...)
+	if s.outer != nil { // Or there are none, and a long WITH would be searched for each of its entries.
+		b.cteReads = append(b.cteReads, r.node.FreeColumns()...)
+	}
 	copyOf := b.share(b.computedOnce(r, s, syntax), c.name)
 	c.read = func(ast.Node) *relation {
 		mention := copyOf()

@@ -11,7 +11,11 @@ import (
 	"github.com/flowsql/flowsql/vector/expr"
 )
 
-const maxColumns = 1664
+const (
+	maxColumns = 1664
+	// maxSelects bounds the work of planning, since views that each read the one before twice double at every level.
+	maxSelects = 10_000
+)
 
 // relation is a bound query.
 type relation struct {
@@ -29,6 +33,10 @@ func (b *binder) query(q *ast.Query, outer *scope) *relation {
 	var r *relation
 	switch body := q.Body.(type) {
 	case *ast.Select:
+		if b.selects++; b.selects > maxSelects {
+			refuse(q, sqlerr.New(sqlerr.StatementTooComplex, "statement has more than %d SELECTs, with those of its views and functions", maxSelects).
+				WithHint("Store a part of it in a table or a materialized view."))
+		}
 		r = b.selectBlock(body, q.OrderBy, s)
 	case *ast.Values:
 		r = b.orderResult(b.values(body, s), q.OrderBy, s, false)

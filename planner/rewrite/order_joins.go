@@ -12,7 +12,7 @@ import (
 // orderJoins reorders each run of inner joins, and estimates the rows of every node.
 //
 // It is greedy: of all the pairs of parts that a condition connects, it joins the one with the
-// fewest rows, and repeats. That takes polynomial time, so 64 tables are no trouble.
+// fewest rows, and repeats. That takes cubic time, so a run of more than maxRun joins is ordered in pieces.
 func (env *Env) orderJoins(node *plan.Node) *plan.Node {
 	if !isFreeJoin(node) {
 		for i, input := range node.Inputs {
@@ -22,12 +22,14 @@ func (env *Env) orderJoins(node *plan.Node) *plan.Node {
 		return env.sinkSemiJoin(node)
 	}
 	g := &joinGraph{partOf: map[expr.ColumnID]*joinPart{}}
-	g.collect(env, node)
+	g.collect(env, node, 0)
 	for len(g.parts) > 1 {
 		g.merge(g.cheapestPair())
 	}
 	return g.parts[0].node
 }
+
+const maxRun = 128
 
 func isFreeJoin(node *plan.Node) bool {
 	join, ok := node.Op.(*plan.Join)
@@ -62,8 +64,8 @@ type joinCondition struct {
 	reads []expr.ColumnID
 }
 
-func (g *joinGraph) collect(env *Env, node *plan.Node) {
-	if !isFreeJoin(node) {
+func (g *joinGraph) collect(env *Env, node *plan.Node, depth int) {
+	if !isFreeJoin(node) || depth == maxRun {
 		node = env.orderJoins(node)
 		part := &joinPart{node: node, place: len(g.parts), largest: unfilteredRows(node)}
 		for _, column := range node.Output() {
@@ -72,8 +74,8 @@ func (g *joinGraph) collect(env *Env, node *plan.Node) {
 		g.parts = append(g.parts, part)
 		return
 	}
-	g.collect(env, node.Inputs[0])
-	g.collect(env, node.Inputs[1])
+	g.collect(env, node.Inputs[0], depth+1)
+	g.collect(env, node.Inputs[1], depth+1)
 	for _, condition := range node.Op.(*plan.Join).Condition.Operands(expr.OpAnd) {
 		if a, b, ok := equalColumns(condition); !ok || !g.equate(a, b) {
 			g.conditions = append(g.conditions, joinCondition{condition, slices.Collect(maps.Keys(expr.ColumnSet{}.AddFrom(condition)))})

@@ -24,7 +24,8 @@ const AllArguments = math.MaxInt
 
 // ErrTooLarge refuses a result beyond those limits.
 var ErrTooLarge = sqlerr.New(sqlerr.ProgramLimitExceeded, "requested length too large").
-	WithDetail("A function can make %d MB for one row, and %d MB for a batch of rows.", MaxValueSize>>20, MaxBatchSize>>20)
+	WithDetail("A function can make %d MB for one row, and %d MB for a batch of rows.", MaxValueSize>>20, MaxBatchSize>>20).
+	WithHint("If many rows are this large, have WHERE pick fewer at a time.")
 
 // Strings is a column of strings in the making.
 type Strings struct {
