@@ -63,9 +63,9 @@ const createFenceTables = "CREATE TABLE p (id int, k int, g geometry); CREATE TA
 const unindexed = "ST_Contains(z.g, p.g)::int > 0"
 
 func TestIndexedJoinsAgreeWithUnindexedOnes(t *testing.T) {
-	for seed, condition := range []string{"ST_Contains(z.g, p.g)", "ST_Within(p.g, z.g)", "ST_Contains(z.g, p.g)"} {
+	for seed, condition := range firstIfShort("ST_Contains(z.g, p.g)", "ST_Within(p.g, z.g)", "ST_Contains(z.g, p.g)") {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
-			options := flowsql.Options{BatchSize: []int{7, 0, 50}[seed], Threads: 1 + seed, DataDir: t.TempDir()}
+			options := flowsql.Options{BatchSize: []int{50, 0, 7}[seed], Threads: 3 - seed, DataDir: t.TempDir()}
 			db, data := enginetest.Open(t, options), &fenceData{Rand: rand.New(rand.NewPCG(uint64(seed), 1))}
 			db.Exec(createFenceTables + "INSERT INTO z VALUES " + data.rows(40, data.zone))
 			indexed, plain := fenceQueries(condition), fenceQueries(unindexed)

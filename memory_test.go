@@ -86,11 +86,11 @@ func TestSpillingKeepsAnswers(t *testing.T) {
 	dir := spillIn(t)
 	ample := connectWith(t, flowsql.Options{}, spillTables)
 	var tight []*flowsql.Conn
-	for _, threads := range []int{1, 3} {
+	for _, threads := range firstIfShort(3, 1) {
 		tight = append(tight, connectWith(t, flowsql.Options{Threads: threads, BatchSize: 128, MemoryLimit: tinyLimit}, spillTables))
 	}
 	for operator, queries := range spillingQueries {
-		for i, query := range queries {
+		for i, query := range firstIfShort(queries...) {
 			t.Run(fmt.Sprint(operator, i), func(t *testing.T) {
 				want := answerOf(t, ample, query)
 				for _, conn := range tight {

@@ -36,6 +36,9 @@ func TestSimulatedFaults(t *testing.T) {
 			}
 			s.finish()
 		})
+		if testing.Short() {
+			break
+		}
 	}
 }
 

@@ -21,8 +21,8 @@ const scriptsDir = "testdata/sqllogic"
 // TestSQLLogic demands one answer under every batch size and thread count, and over the wire.
 // Run one script with -run TestSQLLogic/wire/streaming/triggers, say.
 func TestSQLLogic(t *testing.T) {
-	for _, batchSize := range []int{1, 3, vector.DefaultBatchSize} {
-		for _, threads := range []int{1, 4} {
+	for _, batchSize := range firstIfShort(3, 1, vector.DefaultBatchSize) {
+		for _, threads := range firstIfShort(4, 1) {
 			t.Run(fmt.Sprintf("batch=%d,threads=%d", batchSize, threads), func(t *testing.T) {
 				runScripts(t, func(*testing.T, string) slt.Target {
 					return slt.Embedded(flowsql.Options{BatchSize: batchSize, Threads: threads})
@@ -35,6 +35,14 @@ func TestSQLLogic(t *testing.T) {
 			return slt.Remote(servertest.Start(t, file.Anywhere(dir)))
 		})
 	})
+}
+
+// firstIfShort keeps the run under the race detector brief. The case with the most concurrency goes first.
+func firstIfShort[T any](cases ...T) []T {
+	if testing.Short() {
+		return cases[:1]
+	}
+	return cases
 }
 
 func runScripts(t *testing.T, target func(t *testing.T, dir string) slt.Target) {

@@ -28,6 +28,9 @@ import (
 func TestSQLLogicInStages(t *testing.T) {
 	for name, most := range map[string]int{"one": 1, "rescaled": 4} {
 		t.Run(name, func(t *testing.T) {
+			if testing.Short() && most == 1 {
+				t.Skip("the other run has more goroutines")
+			}
 			runScriptsIn(t, "streaming", func(t *testing.T, dir string) slt.Target {
 				seed := uint64(crc32.ChecksumIEEE([]byte(t.Name())))
 				return slt.Embedded(flowsql.Options{Threads: 1}.Staged(func(job flowsql.Job, env exec.Env, txn *storage.Txn, system []*catalog.Relation, show func(*exec.Flow)) (flowsql.Stepper, error) {

@@ -23,8 +23,8 @@ func (v *view) startIn(txn *storage.Txn, env exec.Env) error {
 }
 
 // awaitsCommit reports whether the transaction has caused changes to one of a view's inputs that the view has yet to see.
-func (c *Conn) awaitsCommit(v *view, input storage.TableID) bool {
-	if v.preview.Lacks(c.txn.rows, input) {
+func (c *Conn) awaitsCommit(seen storage.Preview, input storage.TableID) bool {
+	if seen.Lacks(c.txn.rows, input) {
 		return true
 	}
 	above := viewAmong(slices.Concat(c.txn.views, c.engine.currentViews()), input)
@@ -32,7 +32,11 @@ func (c *Conn) awaitsCommit(v *view, input storage.TableID) bool {
 }
 
 func (c *Conn) hasPendingInput(v *view) bool {
-	return slices.ContainsFunc(v.tables, func(input storage.TableID) bool { return c.awaitsCommit(v, input) })
+	var seen storage.Preview
+	if slices.Contains(c.txn.views, v) { // Any other view's belongs to the commits that run it.
+		seen = v.preview
+	}
+	return slices.ContainsFunc(v.tables, func(input storage.TableID) bool { return c.awaitsCommit(seen, input) })
 }
 
 // checkPreview refuses a new view that would join a stream's history, for good, to a relation that only the commit will complete.
@@ -51,7 +55,7 @@ func (c *Conn) checkPreview(v *view) (err error) {
 		return id == 0 || v.preview.Over(c.txn.rows).Count(id) > 0
 	})
 	v.root.Walk(func(node *plan.Node) {
-		if read, ok := node.Op.(*plan.Read); ok && isFinal && hasHistory && read.Preload && c.awaitsCommit(v, read.Relation.Storage) {
+		if read, ok := node.Op.(*plan.Read); ok && isFinal && hasHistory && read.Preload && c.awaitsCommit(v.preview, read.Relation.Storage) {
 			err = sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "%s %q would be filled before %q has this transaction's writes",
 				v.relation.Kind, v.name(), read.Relation.Name).WithHint("Commit the writes first.")
 		}

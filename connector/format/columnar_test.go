@@ -199,6 +199,9 @@ func TestColumnarWritersReportAFullDisk(t *testing.T) {
 
 // No damage may end the process or pass for a bug. Without checksums, some only changes a value.
 func TestColumnarDamage(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it reads each file five times for every byte")
+	}
 	const columns, rows = "i int4, t text, n numeric(20.1), a text[]", "1|a string that is not short|1.5|{x,NULL}\n\\N|b|\\N|{}\n"
 	files := map[string]string{
 		"arrow with views and a dictionary": arrowFileOf(recordOf(`[{"v": "a string that is not short", "d": "x"}, {}]`,
