@@ -113,7 +113,7 @@ class Worker:
 
 def row(exchange: int, worker: int, payload: bytes) -> pa.RecordBatch:
     columns = [pa.array([exchange], pa.int32()), pa.array([worker], pa.int32()), pa.array([payload], pa.binary())]
-    return pa.RecordBatch.from_arrays(columns, ["exchange", "worker", "payload"])
+    return pa.record_batch(columns, ["exchange", "worker", "payload"])
 
 
 def run_partition(binary: str, stage: Stage, parallelism: int, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -225,7 +225,7 @@ class Driver:
 def connect(address: str, mode: str) -> IO[bytes]:
     connection = socket.socket(socket.AF_UNIX)
     connection.connect(address)
-    return open(connection.detach(), mode)  # noqa: SIM115 It lasts as long as the process.
+    return open(connection.detach(), mode)  # It lasts as long as the process.
 
 
 def cause_in(trace: str) -> bytes:
