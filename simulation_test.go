@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -66,6 +67,23 @@ func TestSinkOutlastsFaultAtEveryChange(t *testing.T) {
 
 // A kill leaves all that was written, synced or not, so each change that Open makes may be its last.
 func TestKillAtEveryChangeOfOpen(t *testing.T) {
+	interruptOpen(t, func(_ errorfs.Op, live *vfs.MemFS, random *rand.Rand) []*vfs.MemFS {
+		return []*vfs.MemFS{asWritten(t, live, random)}
+	})
+}
+
+// A loss of power may keep the marker that names a new manifest, and lose any other file whose name is not yet synced.
+func TestPowerLossAsTheManifestChanges(t *testing.T) {
+	interruptOpen(t, func(op errorfs.Op, live *vfs.MemFS, random *rand.Rand) (disks []*vfs.MemFS) {
+		for op.Kind == errorfs.OpRemove && strings.Contains(op.Path, "marker.manifest") && len(disks) < 20 {
+			disks = append(disks, live.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: 50, RNG: random}))
+		}
+		return disks
+	})
+}
+
+// interruptOpen demands a table of each disk that remains gives, just before each change that Open makes.
+func interruptOpen(t *testing.T, remains func(errorfs.Op, *vfs.MemFS, *rand.Rand) []*vfs.MemFS) {
 	s := &simulation{T: t, workload: newWorkload(1), dir: t.TempDir(), disk: vfs.NewCrashableMem()}
 	s.open(false)
 	mustRun(t, s.conn, "CREATE TABLE t AS SELECT 7 AS a")
@@ -80,12 +98,15 @@ func TestKillAtEveryChangeOfOpen(t *testing.T) {
 		if op.Kind.ReadOrWrite() == errorfs.OpIsWrite {
 			mutex.Lock()
 			defer mutex.Unlock()
-			moments = append(moments, asWritten(t, live, random))
+			moments = append(moments, remains(op, live, random)...)
 		}
 		return nil
 	})), nil))
 	s.must(err)
 	s.must(engine.Close())
+	if len(moments) == 0 {
+		t.Fatal("Open was never interrupted")
+	}
 	for _, s.disk = range moments {
 		s.open(false)
 		s.expectRows("t", mustRun(t, s.conn, "TABLE t"), []string{"7"})

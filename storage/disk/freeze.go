@@ -1,6 +1,10 @@
 package disk
 
-import "github.com/cockroachdb/pebble/v2/vfs"
+import (
+	"strings"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+)
 
 // freezingFS is the file system as Pebble has it: a change either succeeds or never returns.
 type freezingFS struct {
@@ -27,6 +31,10 @@ func (f freezingFS) Create(name string, category vfs.DiskWriteCategory) (vfs.Fil
 		file, err := f.FS.Create(name, category)
 		if isLog(name) {
 			return f.mark.watch(name, &zeroedLog{File: file}), err
+		}
+		if err == nil && strings.HasPrefix(f.PathBase(name), "MANIFEST-") {
+			// Pebble syncs its name only with the marker that points to it, and a loss of power may keep the marker alone.
+			err = syncDir(f.FS, f.PathDir(name))
 		}
 		return file, err
 	})

@@ -66,13 +66,13 @@ func Open(files FS, path string, fill func(*Dir) error) (*Dir, error) {
 
 // WhileCopying has every Open refuse the directory from now on, unless copy succeeds.
 func (d *Dir) WhileCopying(copy func() error) error {
-	if err := errors.Join(d.writeFile(d.name(copyingFile), nil), d.sync(d.path)); err != nil {
+	if err := errors.Join(d.writeFile(d.name(copyingFile), nil), syncDir(d.fs, d.path)); err != nil {
 		return describe(d.path, "write to", err)
 	}
 	if err := copy(); err != nil {
 		return err
 	}
-	return describe(d.path, "write to", d.fs.Remove(d.name(copyingFile)))
+	return describe(d.path, "write to", errors.Join(d.fs.Remove(d.name(copyingFile)), syncDir(d.fs, d.path)))
 }
 
 func isPathError(err error) bool {
@@ -165,7 +165,7 @@ func (d *Dir) open(fill func(*Dir) error) error {
 		if err := fill(d); err != nil {
 			return err
 		}
-		err = errors.Join(d.fs.Rename(d.name(startedFile), d.name(formatFile)), d.sync(d.path))
+		err = errors.Join(d.fs.Rename(d.name(startedFile), d.name(formatFile)), syncDir(d.fs, d.path))
 	}
 	return describe(d.path, "write to", errors.Join(err, d.fs.RemoveAll(d.SpillDir()), d.fs.MkdirAll(d.SpillDir(), 0o700)))
 }
@@ -173,10 +173,10 @@ func (d *Dir) open(fill func(*Dir) error) error {
 // start marks the directory as being made, and clears what an earlier attempt left.
 func (d *Dir) start() error {
 	err := d.writeFile(d.name(startedFile), fmt.Appendf(nil, formatLine, Version))
-	if err := errors.Join(err, d.sync(d.path), d.sync(d.fs.PathDir(d.path))); err != nil {
+	if err := errors.Join(err, syncDir(d.fs, d.path), syncDir(d.fs, d.fs.PathDir(d.path))); err != nil {
 		return err
 	}
-	return errors.Join(d.fs.RemoveAll(d.name(storeDir)), d.fs.MkdirAll(d.name(storeDir), 0o700), d.sync(d.path))
+	return errors.Join(d.fs.RemoveAll(d.name(storeDir)), d.fs.MkdirAll(d.name(storeDir), 0o700), syncDir(d.fs, d.path))
 }
 
 func (d *Dir) options(files FS, exists bool) *pebble.Options {

@@ -45,7 +45,7 @@ func (d *Dir) survey() (map[string]sealedFile, error) {
 
 func (d *Dir) seal() error {
 	files, err := d.survey()
-	if err = errors.Join(err, d.sync(d.name(storeDir))); err != nil {
+	if err = errors.Join(err, syncDir(d.fs, d.name(storeDir))); err != nil {
 		return err
 	}
 	maps.DeleteFunc(files, func(name string, _ sealedFile) bool { return isLog(name) }) // They are empty of changes.
@@ -56,7 +56,7 @@ func (d *Dir) seal() error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(d.fs.Rename(d.name(sealFile+".new"), d.name(sealFile)), d.sync(d.path))
+	return errors.Join(d.fs.Rename(d.name(sealFile+".new"), d.name(sealFile)), syncDir(d.fs, d.path))
 }
 
 // checkFiles refuses a store that is not as it was sealed or, after a crash, has lost its log or a part of it.
@@ -86,7 +86,7 @@ func (d *Dir) checkFiles() error {
 			return Damaged(d.path, "the file %s/%s has changed since the database was closed", storeDir, name)
 		}
 	}
-	return describe(d.path, "write to", errors.Join(d.fs.Remove(d.name(sealFile)), d.sync(d.path)))
+	return describe(d.path, "write to", errors.Join(d.fs.Remove(d.name(sealFile)), syncDir(d.fs, d.path)))
 }
 
 func isLog(name string) bool { return strings.HasSuffix(name, ".log") }
@@ -140,8 +140,8 @@ func (d *Dir) writeFile(path string, content []byte) error {
 	return errors.Join(err, file.Sync(), file.Close())
 }
 
-func (d *Dir) sync(path string) error {
-	dir, err := d.fs.OpenDir(path)
+func syncDir(files FS, path string) error {
+	dir, err := files.OpenDir(path)
 	if err != nil {
 		return err
 	}
