@@ -42,8 +42,12 @@ func useEngines(t *testing.T) string {
 	_, err := os.Stat(home)
 	testenv.Require(t, err, "run .ci/services/engines")
 	t.Setenv("FLINK_HOME", home)
-	t.Setenv("PATH", filepath.Join(engines, "bin")+string(filepath.ListSeparator)+os.Getenv("PATH"))
+	prependPath(t, filepath.Join(engines, "bin"))
 	return home
+}
+
+func prependPath(t *testing.T, dir string) {
+	t.Setenv("PATH", dir+string(filepath.ListSeparator)+os.Getenv("PATH"))
 }
 
 // process is a run of the real command.

@@ -54,17 +54,23 @@ func TestSpark(t *testing.T) {
 	}
 }
 
-// The engines here are programs that leave a mark if they are started.
-func TestRefusalsComeBeforeAnythingStarts(t *testing.T) {
-	dir, home := withBids(t), t.TempDir()
-	mark := filepath.Join(home, "started")
+// useMockEngines stands programs in for the engines, which leave the file mark if they are started.
+func useMockEngines(t *testing.T) (mark string) {
+	t.Helper()
+	home := t.TempDir()
+	mark = filepath.Join(home, "started")
 	for _, name := range []string{"bin/java", "bin/spark-submit", "bin/mvn", "lib/flink-dist-2.1.0.jar"} {
 		must(t, os.MkdirAll(filepath.Dir(filepath.Join(home, name)), 0o700))
 		must(t, os.WriteFile(filepath.Join(home, name), []byte("#!/bin/sh\n: > '"+mark+"'\n"), 0o700))
 	}
 	t.Setenv("FLINK_HOME", home)
 	t.Setenv("JAVA_HOME", home)
-	t.Setenv("PATH", filepath.Join(home, "bin"))
+	prependPath(t, filepath.Join(home, "bin"))
+	return mark
+}
+
+func TestRefusalsComeBeforeAnythingStarts(t *testing.T) {
+	dir, mark := withBids(t), useMockEngines(t)
 	for _, c := range []struct{ runner, sql, cause string }{
 		{"flink", "CREATE TABLE t (a int)", "a stored table"},
 		{"flink", "CREATE TABLE t AS TABLE names", "a stored table"},
