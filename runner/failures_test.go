@@ -91,9 +91,9 @@ func TestFailuresOnACluster(t *testing.T) {
 	flinktest.Kill(cluster.TaskManagers[0])
 	must(t, cluster.AddTaskManager())
 	awaitProgress("the job has outlived a task manager")
-	if restarts := strings.Count(job.messages(), "restarting from the last checkpoint"); restarts < 2 {
-		t.Errorf("%d restarts were reported", restarts)
-	}
+	await(t, "both restarts are reported", func() bool { // The command learns of them by polling.
+		return strings.Count(job.messages(), "restarting from the last checkpoint") >= 2
+	})
 	for _, parallelism := range []string{"3", "1"} {
 		must(t, job.Process.Signal(os.Interrupt))
 		send()

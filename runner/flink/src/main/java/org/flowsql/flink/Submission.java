@@ -112,10 +112,13 @@ final class Submission {
         parameters.jobPathParameter.resolve(client.getJobID());
         var failures = rest.sendRequest(JobExceptionsHeaders.getInstance(), parameters, EmptyRequestBody.getInstance())
                 .get().getExceptionHistory().getEntries();
-        if (job.checkpoints() && !failures.isEmpty() && failures.get(0).getTimestamp() > lastFailure) {
-            lastFailure = failures.get(0).getTimestamp();
-            String cause = Driver.messageOf(Driver.causeIn(failures.get(0).getStacktrace()));
-            driver.send(Frame.status("restarting from the last checkpoint: %s", cause));
+        for (int i = failures.size() - 1; i >= 0; i--) { // The newest is first.
+            var failure = failures.get(i);
+            if (job.checkpoints() && failure.getTimestamp() > lastFailure) {
+                lastFailure = failure.getTimestamp();
+                String cause = Driver.messageOf(Driver.causeIn(failure.getStacktrace()));
+                driver.send(Frame.status("restarting from the last checkpoint: %s", cause));
+            }
         }
     }
 
