@@ -1,6 +1,7 @@
 package format_test
 
 import (
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -15,7 +16,9 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/schema"
 
 	"github.com/flowsql/flowsql/connector"
+	"github.com/flowsql/flowsql/connector/format"
 	"github.com/flowsql/flowsql/connector/internal/readtest"
+	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/arrowio"
 )
@@ -75,6 +78,31 @@ func TestParquetTimestampsOf96Bits(t *testing.T) {
 	must(must(must(w.AppendRowGroupChecked()).NextColumn()).(*file.Int96ColumnChunkWriter).WriteBatch(values, nil, nil))
 	must(0, w.Close())
 	expect(t, readtest.Outcome(table(t, "t.parquet", "", "", out.String())), "1970-01-01 00:00:01.5;9999-12-31 00:00:00")
+}
+
+// Many writers keep an Arrow schema in the footer, in base64.
+func TestParquetWithADamagedArrowSchema(t *testing.T) {
+	record := recordOf(`[{"i": 1}]`, arrow.Field{Name: "i", Type: arrow.PrimitiveTypes.Int32})
+	var out strings.Builder
+	w := must(pqarrow.NewFileWriter(record.Schema(), &out, nil, pqarrow.NewArrowWriterProperties(pqarrow.WithStoreSchema())))
+	must(0, errors.Join(w.Write(record), w.Close()))
+	sound, reader := out.String(), must(format.NewFileReader("t.parquet", connector.NewOptions(nil)))
+	must(0, readAll(reader, sound))
+	stored := *must(file.NewParquetReader(strings.NewReader(sound))).MetaData().KeyValueMetadata().FindValue("ARROW:schema")
+	refused := 0
+	for at := range must(base64.StdEncoding.DecodeString(stored)) {
+		damaged := must(base64.StdEncoding.DecodeString(stored))
+		damaged[at] ^= 0xff
+		err := readAll(reader, strings.Replace(sound, stored, base64.StdEncoding.EncodeToString(damaged), 1))
+		if sqlerr.Is(err, sqlerr.DataCorrupted) {
+			refused++
+		} else if err != nil {
+			t.Errorf("byte %d: %v", at, err)
+		}
+	}
+	if refused == 0 {
+		t.Error("no damage was noticed")
+	}
 }
 
 func TestParquetSkipsRowGroups(t *testing.T) {

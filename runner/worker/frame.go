@@ -11,6 +11,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -20,6 +21,7 @@ import (
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/arrowio"
+	"github.com/flowsql/flowsql/vector/arrowio/checked"
 )
 
 // Version rises when a frame comes to mean something else.
@@ -147,16 +149,24 @@ func encodeRows(batch *vector.Batch, isPartial bool) ([]byte, error) {
 
 // Batch returns the rows in a Rows frame, and whether they are partial aggregates.
 func (f Frame) Batch() (batch *vector.Batch, isPartial bool, err error) {
-	size := int64(len(f.Payload))
-	stream, err := ipc.NewReader(bytes.NewReader(f.Payload), ipc.WithMetadataSizeLimit(size), ipc.WithBodySizeLimit(size))
-	if err != nil {
-		return nil, false, violation("a frame's rows cannot be read: %v", err)
-	}
-	record, err := stream.Read()
+	record, err := readRecord(f.Payload)
 	if err != nil {
 		return nil, false, violation("a frame's rows cannot be read: %v", err)
 	}
 	_, isPartial = record.Schema().Metadata().GetValue(partialKey)
 	batch, err = arrowio.ImportExact(record)
 	return batch, isPartial, err
+}
+
+func readRecord(payload []byte) (_ arrow.RecordBatch, err error) {
+	defer func() {
+		if damage := recover(); damage != nil {
+			err = fmt.Errorf("%v", damage)
+		}
+	}()
+	stream, err := checked.OpenStream(bytes.NewReader(payload), int64(len(payload)))
+	if err != nil {
+		return nil, err
+	}
+	return stream.Read()
 }

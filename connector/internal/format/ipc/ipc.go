@@ -10,22 +10,18 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/connector/internal/codec"
 	"github.com/flowsql/flowsql/connector/internal/columnar"
 	"github.com/flowsql/flowsql/vector"
+	"github.com/flowsql/flowsql/vector/arrowio/checked"
 )
 
 const (
 	formatName = "Arrow"
 	// fileMagic starts the file layout, which is a stream between this and an index.
 	fileMagic = "ARROW1\x00\x00"
-	// maxBuffer keeps a damaged length from ending the process for want of memory.
-	maxBuffer = 2 << 30
-	// maxExpansion is the best ratio of Zstandard, which is far above that of LZ4.
-	maxExpansion = 1 << 15
 )
 
 type reader struct{}
@@ -40,49 +36,29 @@ func layoutFrom(options *connector.Options) string { return options.Choice("layo
 
 // batches is an open input.
 type batches struct {
-	checker
 	in     codec.Input
 	stored []columnar.Stored
 	// Either file is set, whose batches can be read in any order, or stream.
-	file    *ipc.FileReader
-	stream  *ipc.Reader
-	offsets []int64 // Of the batches in file.
-}
-
-// boundedAllocator is Go's, so that batches outlive their reader.
-type boundedAllocator struct {
-	*memory.GoAllocator
-	limit int64
-}
-
-func (a boundedAllocator) Allocate(size int) []byte {
-	if int64(size) > a.limit {
-		panic(fmt.Sprintf("a buffer has %d bytes, and the limit is %d", size, a.limit))
-	}
-	return a.GoAllocator.Allocate(size)
+	file   *checked.File
+	stream *ipc.Reader
 }
 
 func open(in codec.Input) (*batches, error) {
 	if in.File == nil {
-		return openWithin(in, maxBuffer)
+		return openWithin(in, checked.MaxBuffer)
 	}
-	return openWithin(in, min(in.File.Size(), maxBuffer))
+	return openWithin(in, in.File.Size())
 }
 
 // openWithin opens an input, no part of which has more than size bytes.
 func openWithin(in codec.Input, size int64) (b *batches, err error) {
 	defer columnar.GuardRead(&err, formatName, in.Name)
 	b = &batches{in: in}
-	allocator := boundedAllocator{memory.NewGoAllocator(), min(size*maxExpansion, maxBuffer)}
-	options := []ipc.Option{ipc.WithAllocator(allocator), ipc.WithBodySizeLimit(maxBuffer)}
 	from := bufio.NewReader(in.FromStart())
 	head, _ := from.Peek(len(fileMagic)) // The next read meets any error again.
 	var schema *arrow.Schema
 	if string(head) == fileMagic && in.File != nil {
-		if b.offsets, err = b.checkIndex(in.File); err != nil {
-			return nil, err
-		}
-		if b.file, err = ipc.NewFileReader(io.NewSectionReader(in.File, 0, in.File.Size()), options...); err != nil {
+		if b.file, err = checked.OpenFile(in.File); err != nil {
 			return nil, err
 		}
 		schema = b.file.Schema()
@@ -90,7 +66,7 @@ func openWithin(in codec.Input, size int64) (b *batches, err error) {
 		if string(head) == fileMagic {
 			_, _ = from.Discard(len(fileMagic)) // It is in the buffer.
 		}
-		if b.stream, err = ipc.NewReaderFromMessageReader(messages{&b.checker, from, size}, options...); err != nil {
+		if b.stream, err = checked.OpenStream(from, size); err != nil {
 			return nil, err
 		}
 		schema = b.stream.Schema()
@@ -103,13 +79,10 @@ func openWithin(in codec.Input, size int64) (b *batches, err error) {
 func (b *batches) next(i int) (read func() (arrow.RecordBatch, error), err error) {
 	defer columnar.GuardRead(&err, formatName, b.in.Name)
 	switch {
-	case b.file != nil && i < b.file.NumRecords():
+	case b.file != nil && i < b.file.Batches():
 		return func() (_ arrow.RecordBatch, err error) {
 			defer columnar.GuardRead(&err, formatName, b.in.Name)
-			if err := b.checkMessageAt(b.in.File, b.offsets[i]); err != nil {
-				return nil, err
-			}
-			return b.file.RecordBatchAt(i)
+			return b.file.Batch(i)
 		}, nil
 	case b.file != nil:
 		return nil, nil
@@ -134,7 +107,7 @@ func (reader) Infer(files []codec.Input) ([]vector.Field, error) {
 // EstimateRows takes all batches to be like the first, since the format has no count of rows.
 func (reader) EstimateRows(file codec.Input) int64 {
 	start := io.NewSectionReader(file.File, 0, file.File.Size())
-	b, err := openWithin(codec.Input{Name: file.Name, Stream: start}, min(start.Size(), maxBuffer))
+	b, err := openWithin(codec.Input{Name: file.Name, Stream: start}, start.Size())
 	if err != nil {
 		return 0
 	}

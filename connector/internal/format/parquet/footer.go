@@ -1,8 +1,10 @@
 package parquet
 
 import (
+	"encoding/base64"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
@@ -16,6 +18,7 @@ import (
 	"github.com/flowsql/flowsql/connector/internal/columnar"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/vector"
+	"github.com/flowsql/flowsql/vector/arrowio/checked"
 )
 
 // maxPage is the most bytes that a page may have once it is decompressed.
@@ -48,6 +51,9 @@ func readFooter(in codec.Input) (f *footer, err error) {
 	}
 	f.meta = pages.MetaData()
 	f.meta.WriterVersion() // The first call stores the answer, so it must not be left to the morsels.
+	if err := f.checkArrowSchema(); err != nil {
+		return nil, err
+	}
 	manifest, err := pqarrow.NewSchemaManifest(f.meta.Schema, f.meta.KeyValueMetadata(), nil)
 	if err != nil {
 		return nil, err
@@ -62,6 +68,17 @@ func readFooter(in codec.Input) (f *footer, err error) {
 		f.refine(&f.stored[i].Type, field)
 	}
 	return f, f.listGroups()
+}
+
+// checkArrowSchema reads the schema that many writers add, before arrow-go takes memory by its counts.
+func (f *footer) checkArrowSchema() error {
+	text := f.meta.KeyValueMetadata().FindValue("ARROW:schema")
+	if text == nil {
+		return nil
+	}
+	stream := base64.NewDecoder(base64.RawStdEncoding, strings.NewReader(strings.TrimRight(*text, "=")))
+	_, err := checked.OpenStream(stream, int64(len(*text)))
+	return err
 }
 
 // open returns a reader for one goroutine.

@@ -1,4 +1,4 @@
-package ipc
+package checked
 
 import (
 	"encoding/binary"
@@ -7,7 +7,7 @@ import (
 
 // arrow-go takes memory for as many fields, keys or buffers as the metadata claims. Running out of
 // memory ends the process and cannot be recovered from, so those counts are checked here first.
-// An offset that leads outside the metadata panics, which columnar.GuardRead reports as damage.
+// An offset that leads outside the metadata panics, which the caller reports as damage.
 
 var errCounts = errors.New("its metadata has an impossible count")
 

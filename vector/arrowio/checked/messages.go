@@ -1,4 +1,4 @@
-package ipc
+package checked
 
 import (
 	"encoding/binary"
