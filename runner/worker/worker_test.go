@@ -162,21 +162,48 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
-// FuzzRequests gives a stage after a shuffle any frames. It must answer in frames, and end in a Failure if it fails.
-func FuzzRequests(f *testing.F) {
-	stages := stagesOf(f, f.TempDir(), "SELECT n % 3, sum(n / 7.0), array_agg(n::text) FROM numbers GROUP BY 1 EMIT CHANGES")
+// afterAShuffle returns the request that opens a stage, and some that give it rows and a step.
+func afterAShuffle(t testing.TB) (open, seed []byte) {
+	stages := stagesOf(t, t.TempDir(), "SELECT n % 3, sum(n / 7.0), array_agg(n::text) FROM numbers GROUP BY 1 EMIT CHANGES")
 	var sent bytes.Buffer
-	must(f, worker.Serve(context.Background(), bytes.NewReader(encode(frame(worker.Open, 0, stages[0].Fragment), frame(worker.Step, 0, nil))), &sent, 0))
+	must(t, worker.Serve(context.Background(), bytes.NewReader(encode(frame(worker.Open, 0, stages[0].Fragment), frame(worker.Step, 0, nil))), &sent, 0))
 	var rows []worker.Frame
 	for sent.Len() > 0 {
 		if answer, _ := worker.ReadFrame(&sent); answer.Kind == worker.Level || answer.Kind == worker.Rows && len(rows) < 2 {
 			rows = append(rows, answer)
 		}
 	}
-	open, seed := encode(frame(worker.Open, 0, stages[1].Fragment)), encode(append(rows, frame(worker.Step, 0, nil))...)
-	if last := serve(f, append(open, seed...)); last.Kind != worker.OK || last.B == 0 {
-		f.Fatalf("the seed gives no rows: %+v", last)
+	open, seed = encode(frame(worker.Open, 0, stages[1].Fragment)), encode(append(rows, frame(worker.Step, 0, nil))...)
+	if last := serve(t, append(open, seed...)); last.Kind != worker.OK || last.B == 0 {
+		t.Fatalf("the seed gives no rows: %+v", last)
 	}
+	return open, seed
+}
+
+// No damage to a frame's rows may end the process. Without checksums, some only changes a value.
+func TestDamagedRows(t *testing.T) {
+	open, seed := afterAShuffle(t)
+	rest := bytes.NewReader(seed)
+	rows, err := worker.ReadFrame(rest)
+	must(t, err)
+	refused := 0
+	for at := range rows.Payload {
+		for _, flip := range []byte{0x40, 0xff} {
+			rows.Payload[at] ^= flip
+			if serve(t, slices.Concat(open, encode(rows), seed[len(seed)-rest.Len():])).Kind == worker.Failure {
+				refused++
+			}
+			rows.Payload[at] ^= flip
+		}
+	}
+	if refused == 0 {
+		t.Error("no damage was noticed")
+	}
+}
+
+// FuzzRequests gives a stage after a shuffle any frames. It must answer in frames, and end in a Failure if it fails.
+func FuzzRequests(f *testing.F) {
+	open, seed := afterAShuffle(f)
 	f.Add(seed)
 	f.Fuzz(func(t *testing.T, requests []byte) {
 		for r := bytes.NewReader(requests); ; {

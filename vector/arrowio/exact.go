@@ -106,6 +106,11 @@ func importExact(from arrow.Array, t vector.Type) (_ *vector.Vector, err error) 
 	c := column{from.Data(), t, validityOf(from, nil)}
 	switch t.Layout() {
 	case vector.Decimals:
+		for i, d := range valuesOf[decimal.Decimal](c) {
+			if uint(d.Scale()) > decimal.MaxScale && from.IsValid(i) { // Arithmetic on it would never end.
+				return nil, sqlerr.New(sqlerr.DataCorrupted, "a numeric in a record batch has the scale %d", d.Scale())
+			}
+		}
 		return share[decimal.Decimal](c), nil
 	case vector.Intervals:
 		return share[datetime.Interval](c), nil
