@@ -98,6 +98,17 @@ func (w *writer) fetchPosition(ctx context.Context) (int64, error) {
 	return -1, nil
 }
 
+// confirmPosition demands that the transaction which stored a position was committed.
+func (w *writer) confirmPosition(ctx context.Context, want int64) error {
+	return persist(ctx, func(ctx context.Context) error {
+		position, err := w.fetchPosition(ctx)
+		if err == nil && position != want {
+			return connector.Errorf(connector.NotReady, "Kafka did not commit the sink's transaction")
+		}
+		return err
+	})
+}
+
 // storePosition adds the position to the open transaction.
 func (w *writer) storePosition(ctx context.Context, position int64) error {
 	return persist(ctx, func(ctx context.Context) error {

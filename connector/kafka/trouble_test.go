@@ -51,6 +51,22 @@ func TestATransactionThatFailsIsWrittenOnce(t *testing.T) {
 	}
 }
 
+func TestACommitThatTheClientTurnsIntoAnAbortLosesNothing(t *testing.T) {
+	f := onFake(t)
+	f.kafka.Create(1, "once")
+	var ends atomic.Int64
+	f.fake.ControlKey(kmsg.EndTxn.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		if ends.Add(1) == 1 {
+			request.(*kmsg.EndTxnRequest).Commit = false
+		}
+		return nil, nil, false
+	})
+	f.Exec("CREATE STREAM s (n int); CREATE SINK k" + f.with("once") + "AS TABLE s; CREATE TABLE once (n int)" + f.with("once") + "; INSERT INTO s VALUES (1)")
+	if f.Await("TABLE once", "1"); ends.Load() != 2 {
+		t.Errorf("%d transactions were ended, want 2", ends.Load())
+	}
+}
+
 func TestATopicThatIsMadeAgainFailsItsReaders(t *testing.T) {
 	f := onFake(t)
 	f.kafka.Create(1, "a")

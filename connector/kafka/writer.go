@@ -30,6 +30,9 @@ type writer struct {
 	topicID   [16]byte
 	committed int64
 	prepared  int64
+	// hasCommitted is false while the client may not have recorded the topic's partitions, though it has sent to them.
+	// It then takes the transaction for an empty one, aborts it and reports success, so the first commit is checked.
+	hasCommitted bool
 
 	begunAt time.Time // Zero if there is no transaction that Close should abort.
 	failure atomic.Pointer[error]
@@ -172,7 +175,12 @@ func (w *writer) Commit(ctx context.Context) error {
 	if err := w.client.EndTransaction(ctx, kgo.TryCommit); err != nil {
 		return w.translate(err)
 	}
-	w.committed = w.prepared
+	if !w.hasCommitted {
+		if err := w.confirmPosition(ctx, w.prepared); err != nil {
+			return w.translate(err)
+		}
+	}
+	w.committed, w.hasCommitted = w.prepared, true
 	return nil
 }
 
