@@ -39,7 +39,8 @@ func (f *Flow) newTopN(op *plan.TopN, node *plan.Node) *topN {
 }
 
 func (t *topN) step(s *step) error {
-	if s.isDone = t.op.Count == 0; s.isDone {
+	if t.op.Count == 0 {
+		s.isDone = len(t.op.Partition) == 0 // Only a LIMIT ends its stream, which makes the watermark infinite.
 		return nil
 	}
 	withdrawn, added := NetChanges(s.batchesOn(0))
