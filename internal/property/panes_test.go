@@ -55,6 +55,28 @@ func TestPacesAddUpToTheBatchAnswer(t *testing.T) {
 	}
 }
 
+// A view that holds rows back must not pass on a watermark that is ahead of them.
+func TestWindowsOverAPacedViewMissNoRow(t *testing.T) {
+	for _, top := range formsWith(keepsTime) {
+		t.Run(top.name, func(t *testing.T) {
+			checkUnlessRefused(t, func(t *rapid.T) error {
+				q := drawQuery(t, top, formsWith(keepsTime), streams)
+				clauses := "{$timePace|AFTER WATERMARK EARLY $timePace} RETRACTING{|" + neverLate + "}"
+				if top.traits&endsWithWindow != 0 {
+					clauses += "|AFTER WATERMARK"
+				}
+				if top.traits&aggregatesWindows != 0 {
+					clauses += "|$firings RETRACTING{|" + neverLate + "}"
+				}
+				emit := expand(t, "{"+clauses+"}")
+				q.views = append(q.views, "CREATE MATERIALIZED VIEW paced AS "+q.sql+" EMIT "+emit)
+				q.sql = expand(t, "SELECT count(*), {window_end FROM TUMBLE(paced, ts, $seconds)|ts FROM paced} GROUP BY 2")
+				return drawScenario(t, q).checkPanes("CHANGES", endOfStreams)
+			})
+		})
+	}
+}
+
 // checkPanes runs the steps, and then moves the watermarks to end and the clock past every timer.
 func (s scenario) checkPanes(emit, end string) (refusal error) {
 	continuous := s.query.sql + " EMIT " + emit

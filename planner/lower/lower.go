@@ -71,8 +71,7 @@ func (l *lowering) lowerContinuous() (watermarked []catalog.TimeColumn) {
 	l.Root.Walk(l.deriveChanges)
 	l.finishResult(isCovered)
 	l.Root.Walk(l.describeState)
-	// A session's early pane may be withdrawn after the watermark has passed the end that it then had.
-	if !l.Emit.Final && l.Emit.Trigger.Kind != window.Changes && l.Root.Contains(mergesSessions) {
+	if l.emitsBehindWatermark() {
 		return nil
 	}
 	for i, value := range write.Values {
@@ -85,6 +84,20 @@ func (l *lowering) lowerContinuous() (watermarked []catalog.TimeColumn) {
 		}
 	}
 	return watermarked
+}
+
+// emitsBehindWatermark reports whether a change may come after the watermark has passed it, though no row was late.
+func (l *lowering) emitsBehindWatermark() bool {
+	if l.Emit.Final || l.Emit.Trigger.Kind == window.Changes {
+		return false
+	}
+	if l.Emit.Lateness > 0 && l.Emit.Trigger.Kind != window.AfterWatermark {
+		return true // Only a window's expiry is sure to bring out its rows.
+	}
+	return l.Root.Contains(func(node *plan.Node) bool {
+		// A session's early pane may be withdrawn after the watermark has passed the end that it then had.
+		return mergesSessions(node) || l.governed[node] && !node.Op.(*plan.GroupByKey).Watermarked
+	})
 }
 
 // refuse records why the query cannot be continuous. The passes go on, to no effect.

@@ -46,6 +46,7 @@ func (l *lowering) holdUntilComplete(node *plan.Node) *plan.Node {
 		}
 	case *plan.Filter, *plan.Project, *plan.Expand, *plan.Flatten, *plan.Limit:
 		node.Retracts = false
+		delete(l.times, node) // Above a buffer, the watermark speaks of fewer columns.
 		for i, input := range node.Inputs {
 			node.Inputs[i] = l.holdUntilComplete(input)
 			node.Retracts = node.Retracts || node.Inputs[i].Retracts

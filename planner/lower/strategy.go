@@ -129,6 +129,9 @@ func canWaitFor(node, aggregation *plan.Node) bool {
 	case *plan.WindowInto:
 		return group.Watermarked || !op.DropsLate
 	case *plan.Join:
+		if !group.Watermarked && (op.Expiry[0].Time != nil || op.Expiry[1].Time != nil) {
+			return false // The watermark would pass the rows that it holds back, and free their matches.
+		}
 		return !group.IsScalar() // Until it has a row, the join has none.
 	}
 	return true

@@ -32,7 +32,7 @@ func (l *lowering) deriveTimes(node *plan.Node) {
 		result = l.readTimes(op, node)
 	case *plan.Shared:
 		node.Unbounded, node.Streams = op.Plan.Root.Unbounded, op.Plan.Root.Streams
-		result = l.timesOf(op.Plan.Root).through(pairs(op.Columns, expr.Refs(op.Sources)))
+		result = l.withOwnFamilies(l.timesOf(op.Plan.Root).through(pairs(op.Columns, expr.Refs(op.Sources))))
 	case *plan.Project:
 		result = input.through(op.Assignments)
 	case *plan.WindowInto:
@@ -87,18 +87,15 @@ func (l *lowering) readTimes(op *plan.Read, node *plan.Node) *times {
 	if relation.Watermark == nil {
 		return &times{isStalled: node.Streams}
 	}
-	declared, result, families := relation.Watermark.Times, &times{}, l.families
+	declared, result := relation.Watermark.Times, &times{}
 	if declared == nil {
 		declared = []catalog.TimeColumn{{Column: relation.Watermark.Column, IsEventTime: true, ToEnd: window.Length{Micros: 1}}}
 	}
 	for _, c := range declared {
-		column := timeColumn{value: op.Columns[slices.Index(op.Indexes, c.Column)].Ref(), isEventTime: c.IsEventTime, watermarked: true, toEnd: c.ToEnd, offset: c.Offset}
-		if c.Window != 0 {
-			column.family = families + c.Window
-		}
-		result.columns, l.families = append(result.columns, column), max(l.families, column.family)
+		value := op.Columns[slices.Index(op.Indexes, c.Column)].Ref()
+		result.columns = append(result.columns, timeColumn{value: value, family: c.Window, isEventTime: c.IsEventTime, watermarked: true, toEnd: c.ToEnd, offset: c.Offset})
 	}
-	return result
+	return l.withOwnFamilies(result)
 }
 
 func (l *lowering) windowIntoTimes(op *plan.WindowInto, node *plan.Node) *times {

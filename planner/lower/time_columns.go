@@ -110,6 +110,18 @@ func (c timeColumn) end() *expr.Expr {
 	return e
 }
 
+// withOwnFamilies renumbers the windows of a reader, whose rows may be joined to another reader's from other windows.
+func (l *lowering) withOwnFamilies(t *times) *times {
+	before := l.families
+	for i := range t.columns {
+		if c := &t.columns[i]; c.family != 0 {
+			c.family += before
+			l.families = max(l.families, c.family)
+		}
+	}
+	return t
+}
+
 // windowTimes describes a new window's columns. Its start says when it ends only if toEnd is given.
 func (l *lowering) windowTimes(columns plan.WindowColumns, watermarked bool, toEnd window.Length, offset int64) []timeColumn {
 	l.families++
