@@ -41,7 +41,7 @@ func (b *binder) query(q *ast.Query, outer *scope) *relation {
 	case *ast.Values:
 		r = b.orderResult(b.values(body, s), q.OrderBy, s, false)
 	case *ast.SetOp:
-		r = b.orderResult(b.setOperation(body, s), q.OrderBy, s, true)
+		r = b.orderResult(b.setOperation(body, s, false), q.OrderBy, s, true)
 	}
 	if len(r.values) > maxColumns {
 		refusef(q, sqlerr.TooManyColumns, "target lists can have at most %d entries", maxColumns)

@@ -12,8 +12,19 @@ import (
 
 var setOpNames = [...]string{ast.Union: "UNION", ast.Intersect: "INTERSECT", ast.Except: "EXCEPT"}
 
-func (b *binder) setOperation(op *ast.SetOp, outer *scope) *relation {
-	return b.combine(op, b.query(op.Left, outer), b.query(op.Right, outer))
+// setOperation leaves it to the outermost of a chain of UNIONs to remove the duplicates.
+func (b *binder) setOperation(op *ast.SetOp, outer *scope, isDistinctAbove bool) *relation {
+	isUnion := op.Kind == ast.Union
+	side := func(q *ast.Query) *relation {
+		inner, isSetOp := q.Body.(*ast.SetOp)
+		if isBare := q.With == nil && q.OrderBy == nil && q.Limit == nil && q.Offset == nil; isSetOp && isBare {
+			return b.setOperation(inner, outer, isUnion && (!op.All || isDistinctAbove))
+		}
+		return b.query(q, outer)
+	}
+	own := *op
+	own.All = op.All || isUnion && isDistinctAbove
+	return b.combine(&own, side(op.Left), side(op.Right))
 }
 
 func (b *binder) combine(op *ast.SetOp, left, right *relation) *relation {
