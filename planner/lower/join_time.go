@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"slices"
 	"time"
 
 	"github.com/flowsql/flowsql/planner/plan"
@@ -26,11 +27,11 @@ func (l *lowering) joinTimes(op *plan.Join, node *plan.Node) *times {
 		sides = [2]*times{revisedBy(sides[0], sides[1], node.Inputs[1]), revisedBy(sides[1], sides[0], node.Inputs[0])}
 	}
 	// The columns of a side that may be padded with NULLs say nothing.
-	if op.Kind != plan.FullJoin {
-		result.columns = append(result.columns, sides[0].columns...)
-	}
 	if op.Kind == plan.InnerJoin {
-		result.columns = append(result.columns, sides[1].columns...)
+		result.columns = slices.Concat(sides[1].columns, result.columns)
+	}
+	if op.Kind != plan.FullJoin {
+		result.columns = slices.Concat(sides[0].columns, result.columns)
 	}
 	return result
 }
@@ -59,8 +60,8 @@ func (l *lowering) joinByWindow(op *plan.Join, node *plan.Node, sides *[2]*times
 		if !found {
 			first, found = [2]timeColumn{left, right}, true
 		}
-		if op.Kind == plan.FullJoin && left.family == first[0].family {
-			result.columns = append(result.columns, either(left, right))
+		if left.family == first[0].family {
+			result.columns = append(result.columns, either(op, left, right)...)
 		}
 	}
 	if !found {
@@ -73,10 +74,18 @@ func (l *lowering) joinByWindow(op *plan.Join, node *plan.Node, sides *[2]*times
 	return true
 }
 
-// either returns the time column of a full join whose sides are both freed by theirs.
-func either(left, right timeColumn) timeColumn {
-	left.value, left.sealed = &expr.Expr{Op: expr.OpCoalesce, Type: left.value.Type, Args: []*expr.Expr{left.value, right.value}}, true
-	return left
+// either returns coalesce, in both orders, of the time columns that free a join's sides. It is the
+// only time of a full join, and a query still asks for it when a filter has made that a simpler one.
+func either(op *plan.Join, left, right timeColumn) (columns []timeColumn) {
+	if op.AsOf != nil || op.Kind != plan.FullJoin && op.Kind != plan.LeftJoin && op.Kind != plan.InnerJoin {
+		return nil
+	}
+	for i, args := range [][]*expr.Expr{{left.value, right.value}, {right.value, left.value}} {
+		c := left
+		c.value, c.sealed, c.isSpare = &expr.Expr{Op: expr.OpCoalesce, Type: left.value.Type, Args: args}, true, i > 0 || op.Kind != plan.FullJoin
+		columns = append(columns, c)
+	}
+	return columns
 }
 
 // joinByTime recognises bounds between the event times of the two sides, and frees the rows that they rule out.
@@ -133,10 +142,9 @@ func (l *lowering) joinByTime(op *plan.Join, node *plan.Node, sides *[2]*times, 
 	if op.AsOf != nil {
 		sides[1] = &times{} // A right row of any age may be the nearest.
 	}
-	if op.Kind == plan.FullJoin && max(reach[0], reach[1]) != window.MaxTime && clocks[0].value.Type.Equal(clocks[1].value.Type) {
-		both := either(clocks[0], clocks[1])
-		both.family, both.toEnd = 0, window.Length{Micros: 1}
-		result.columns = append(result.columns, both)
+	if max(reach[0], reach[1]) != window.MaxTime && clocks[0].value.Type.Equal(clocks[1].value.Type) {
+		clocks[0].family, clocks[0].toEnd = 0, window.Length{Micros: 1}
+		result.columns = append(result.columns, either(op, clocks[0], clocks[1])...)
 	}
 	return true
 }

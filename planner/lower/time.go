@@ -163,7 +163,7 @@ func (l *lowering) flattenTimes(op *plan.Flatten, node *plan.Node) *times {
 			l.families++
 			families[common.family] = l.families
 		}
-		common.value, common.sealed, common.family = column.Ref(), sealed, families[common.family]
+		common.value, common.sealed, common.isSpare, common.family = column.Ref(), sealed, false, families[common.family]
 		result.columns = append(result.columns, common)
 	}
 	return result

@@ -25,8 +25,10 @@ type timeColumn struct {
 	watermarked bool // Otherwise it is the window of a column that has no watermark.
 	// sealed promises that no row is added or withdrawn once its end has expired.
 	sealed bool
-	toEnd  window.Length
-	offset int64 // That of windows in months, whose lengths count from before it.
+	// isSpare marks a value that counts only if the query computes it, since another column says as much.
+	isSpare bool
+	toEnd   window.Length
+	offset  int64 // That of windows in months, whose lengths count from before it.
 }
 
 func (t *times) find(e *expr.Expr) (timeColumn, bool) {
@@ -52,14 +54,18 @@ func (t *times) windowAmong(values []*expr.Expr) (best timeColumn, found bool) {
 }
 
 func (t *times) values() []*expr.Expr {
-	values := make([]*expr.Expr, len(t.columns))
-	for i, c := range t.columns {
-		values[i] = c.value
+	var values []*expr.Expr
+	for _, c := range t.columns {
+		if !c.isSpare {
+			values = append(values, c.value)
+		}
 	}
 	return values
 }
 
-func (t *times) has(match func(timeColumn) bool) bool { return slices.ContainsFunc(t.columns, match) }
+func (t *times) has(match func(timeColumn) bool) bool {
+	return slices.ContainsFunc(t.columns, func(c timeColumn) bool { return !c.isSpare && match(c) })
+}
 
 // keeping returns the times with only some of their columns.
 func (t *times) keeping(match func(timeColumn) bool) *times {
@@ -84,7 +90,7 @@ func (t *times) through(assignments []expr.Assignment) *times {
 	result := &times{isStalled: t.isStalled}
 	for _, a := range assignments {
 		if c, found := t.find(a.Expr); found {
-			c.value = a.Column.Ref()
+			c.value, c.isSpare = a.Column.Ref(), false
 			result.columns = append(result.columns, c)
 		}
 	}
