@@ -248,7 +248,7 @@ func TestRestoreOfEachAggregate(t *testing.T) {
 			case f.Class == function.OrderedSet:
 				calls = append(calls, fmt.Sprintf("%s(%s) WITHIN GROUP (ORDER BY v)", f.Name, args))
 			case family == "single":
-				calls = append(calls, "single_value(w) FILTER (WHERE ts = '2023-11-14 22:13:20' AND v = 1)")
+				calls = append(calls, "single_value(w)")
 			default:
 				for _, form := range []string{"%s(%s)", "%s(DISTINCT %s)", "%s(DISTINCT %s) FILTER (WHERE v > 2)", "%s(%s ORDER BY v DESC)"} {
 					calls = append(calls, fmt.Sprintf(form, f.Name, args))
@@ -260,7 +260,11 @@ func TestRestoreOfEachAggregate(t *testing.T) {
 			continue
 		}
 		// Without a combiner even sums of floats are repeatable.
-		for _, rest := range []string{"s GROUP BY k EMIT EVERY 9 ROWS", "t GROUP BY k EMIT EVERY '9 seconds'"} {
+		rests := []string{"s GROUP BY k EMIT EVERY 9 ROWS", "t GROUP BY k EMIT EVERY '9 seconds'"}
+		if family == "single" { // It fails on a group's second row.
+			rests = []string{"(SELECT DISTINCT k, v, v::text AS w FROM s) d GROUP BY k, v EMIT EVERY '9 seconds'", "(SELECT k, max(w) AS w FROM t GROUP BY k) m GROUP BY k EMIT EVERY '9 seconds'"}
+		}
+		for _, rest := range rests {
 			testRestores(t, "groupByKey", "SELECT k, "+strings.Join(calls, ", ")+" FROM "+rest, 0)
 		}
 	}
