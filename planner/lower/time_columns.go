@@ -118,12 +118,13 @@ func (c timeColumn) end() *expr.Expr {
 
 // withOwnFamilies renumbers the windows of a reader, whose rows may be joined to another reader's from other windows.
 func (l *lowering) withOwnFamilies(t *times) *times {
-	before := l.families
-	for i := range t.columns {
-		if c := &t.columns[i]; c.family != 0 {
-			c.family += before
-			l.families = max(l.families, c.family)
+	own := map[int]int{0: 0}
+	for i, c := range t.columns {
+		if _, found := own[c.family]; !found {
+			l.families++
+			own[c.family] = l.families
 		}
+		t.columns[i].family = own[c.family]
 	}
 	return t
 }
