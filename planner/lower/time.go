@@ -137,7 +137,6 @@ func (l *lowering) seal(node *plan.Node, c timeColumn) *plan.Node {
 // flattenTimes keeps the columns that every stream among the inputs has. A table's rows come first, and need no watermark.
 func (l *lowering) flattenTimes(op *plan.Flatten, node *plan.Node) *times {
 	result := &times{isStalled: slices.ContainsFunc(node.Inputs, func(input *plan.Node) bool { return l.timesOf(input).isStalled })}
-	families := map[int]int{0: 0}
 	for i, column := range op.Columns {
 		var common timeColumn
 		agree, sealed := true, true
@@ -159,14 +158,10 @@ func (l *lowering) flattenTimes(op *plan.Flatten, node *plan.Node) *times {
 		if !agree || common.value == nil {
 			continue
 		}
-		if _, found := families[common.family]; !found {
-			l.families++
-			families[common.family] = l.families
-		}
-		common.value, common.sealed, common.isSpare, common.family = column.Ref(), sealed, false, families[common.family]
+		common.value, common.sealed, common.isSpare = column.Ref(), sealed, false
 		result.columns = append(result.columns, common)
 	}
-	return result
+	return l.withOwnFamilies(result)
 }
 
 func (l *lowering) groupTimes(op *plan.GroupByKey, node *plan.Node) *times {

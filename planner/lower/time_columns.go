@@ -116,7 +116,7 @@ func (c timeColumn) end() *expr.Expr {
 	return e
 }
 
-// withOwnFamilies renumbers the windows of a reader, whose rows may be joined to another reader's from other windows.
+// withOwnFamilies renumbers the windows of a reader or a union, whose rows may be joined to another's from other windows.
 func (l *lowering) withOwnFamilies(t *times) *times {
 	own := map[int]int{0: 0}
 	for i, c := range t.columns {

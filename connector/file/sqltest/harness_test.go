@@ -1,4 +1,6 @@
-package file_test
+// Package sqltest tests the file connector through an engine. Among the connector's own tests, it would have the
+// whole engine compiled a second time.
+package sqltest
 
 import (
 	"fmt"

@@ -1,4 +1,4 @@
-package file_test
+package sqltest
 
 import (
 	"fmt"
