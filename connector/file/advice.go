@@ -3,6 +3,7 @@ package file
 import (
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"regexp"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/connector/internal/codec"
 	"github.com/flowsql/flowsql/internal/sqlerr"
+	"github.com/flowsql/flowsql/vector"
 )
 
 // isBare reports whether a definition is just a path in FROM, which has no place for options or columns.
@@ -48,10 +50,32 @@ func (s *source) Doubt(ctx context.Context) *sqlerr.Error {
 	if err != nil || len(entries) == 0 {
 		return nil
 	}
-	found, err := s.infer(ctx, s.decoder, s.opener(s.decoder, s.store), entries)
+	files := s.opener(s.decoder, s.store)
+	if s.missingKey(s.glance(ctx, files, entries[0]), entries) == nil {
+		return nil
+	}
+	found, err := s.infer(ctx, s.decoder, files, entries)
 	if err != nil {
 		return nil
 	}
+	return s.missingKey(found, entries)
+}
+
+// glance returns the columns of a file's first few rows, if it can. They mostly have every key, and cost far less than a whole sample.
+func (s *source) glance(ctx context.Context, files opener, e entry) []vector.Field {
+	const size = 8 << 10
+	in, release, err := files.open(ctx, e)
+	if err != nil {
+		return nil
+	}
+	defer release()
+	head, _ := io.ReadAll(io.LimitReader(in.FromStart(), size)) // Any part will do.
+	found, _ := s.decoder.Infer([]codec.Input{inMemory(in.Name, head)})
+	return found
+}
+
+// missingKey returns a notice of the first declared column that neither the rows nor the folders name, or nil.
+func (s *source) missingKey(found []vector.Field, entries []entry) *sqlerr.Error {
 	keys := append(codec.Names(found), folderKeys(entries)...)
 	for _, name := range codec.Names(s.columns) {
 		if !slices.ContainsFunc(keys, func(key string) bool { return strings.EqualFold(key, name) }) {

@@ -17,6 +17,7 @@ func newcomer(t *testing.T) *client {
 	for name, content := range map[string]string{
 		"named.csv": "id,name\n1,a\n", "late.csv": "1,a\nx,b\n", "dates.csv": "day\n01/02/2020\n", "rows.dat": "1\n", "book.xlsx": "PK",
 		"rows.jsonl": `{"Price": 1, "ts": null}` + "\n",
+		"rare.jsonl": strings.Repeat(`{"id": 1}`+"\n", 5000) + `{"id": 2, "note": "x"}` + "\n",
 	} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o666); err != nil {
 			t.Fatal(err)
@@ -107,6 +108,8 @@ func TestDoubtfulFilesGetANotice(t *testing.T) {
 		"(a int) WITH (path = '*.ndjson', follow = true)":      "",
 		"(prize int) WITH (path = 'rows.jsonl')":               `none of the first rows has the key "prize": Perhaps you meant "Price".`,
 		"(price int, ts timestamp) WITH (path = 'rows.jsonl')": "",
+		"(id int, note text) WITH (path = 'rare.jsonl')":       "",
+		"(id int, notes text) WITH (path = 'rare.jsonl')":      `none of the first rows has the key "notes": Perhaps you meant "note".`,
 	} {
 		c.notices = nil
 		c.run("CREATE STREAM u " + definition + "; DROP STREAM u")
