@@ -118,6 +118,23 @@ func TestJSONAsPeopleSaveIt(t *testing.T) {
 	})
 }
 
+func TestCountsSince1970(t *testing.T) {
+	checkTables(t, "t.json", []readCase{
+		{"no unit", "", "t timestamp", `{"t":1700000000000}`, "ERROR 22008 t.json, line 1, column t…epoch_unit"},
+		{"seconds", "epoch_unit=s", "t timestamp", `{"t":1700000000.25}` + "\n" + `{"t":-1}`, "2023-11-14 22:13:20.25;1969-12-31 23:59:59"},
+		{"milliseconds", "epoch_unit=ms", "t timestamptz", `{"t":1700000000123}` + "\n" + `{"t":"1700000001000"}`, "2023-11-14 22:13:20.123+00;2023-11-14 22:13:21+00"},
+		{"microseconds", "epoch_unit=us", "t timestamp", `{"t":1700000000123456}`, "2023-11-14 22:13:20.123456"},
+		{"nanoseconds", "epoch_unit=ns", "t timestamp", `{"t":1700000000123456789}`, "2023-11-14 22:13:20.123457"},
+		{"among other values", "epoch_unit=s", "t timestamp, n int8", `{"t":"2024-01-31 08:15","n":5}` + "\n" + `{"n":6}`, "2024-01-31 08:15:00|5;∅|6"},
+		{"too large a unit", "epoch_unit=s", "t timestamp", `{"t":1700000000000}`, "ERROR 22008…years 1 to 9999…epoch_unit"},
+	})
+	checkTables(t, "t.csv", []readCase{
+		{"no unit", "", "t timestamp", "t\n1700000101\n", "ERROR 22008…epoch_unit"},
+		{"date without separators", "", "t timestamp", "t\n20240131\n", "2024-01-31 00:00:00"},
+		{"seconds", "epoch_unit=s", "t timestamp", "t\n1700000000\n", "2023-11-14 22:13:20"},
+	})
+}
+
 func TestCSVAsksWhereItIsInDoubt(t *testing.T) {
 	checkInference(t, "t.csv", []readCase{
 		{"comma", "", "n float8, s text", "n;s\n1,234;x\n", "ERROR 22P02 t.csv, line 2, column n…decimal_separator"},

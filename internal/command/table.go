@@ -196,7 +196,7 @@ func (s *Session) setWatermark(table *catalog.Relation, syntax *ast.Watermark) e
 func checkEventTime(column catalog.Column) error {
 	if !column.Type.Kind.IsTimestamp() {
 		return sqlerr.New(sqlerr.DatatypeMismatch, "watermark column %q must be type timestamp or timestamptz, not type %s", column.Name, column.Type.Name()).
-			WithHint("Declare it as timestamp or timestamptz.")
+			WithHint("Declare it as timestamp or timestamptz. If CSV or JSON has a count since 1970 there, also set the option epoch_unit.")
 	}
 	return nil
 }

@@ -16,21 +16,22 @@ const EitherDecimal = "?"
 type Style struct {
 	Decimal   string // "." or ","; the other may then group the thousands.
 	DateOrder string // "dmy", "mdy" or "ymd".
+	EpochUnit string // What a number in a timestamp's place counts since 1970: "s", "ms", "us" or "ns".
 }
 
-// StyleFrom reads the options decimal_separator and date_order.
+// StyleFrom reads the option decimal_separator, and those of TimeStyleFrom.
 func StyleFrom(options *connector.Options) Style {
-	return Style{Decimal: options.Choice("decimal_separator", ".", ","), DateOrder: DateOrderFrom(options)}
+	return Style{Decimal: options.Choice("decimal_separator", ".", ",")}.Or(TimeStyleFrom(options))
 }
 
-// DateOrderFrom reads the option date_order.
-func DateOrderFrom(options *connector.Options) string {
-	return options.Choice("date_order", "dmy", "mdy", "ymd")
+// TimeStyleFrom reads the options date_order and epoch_unit.
+func TimeStyleFrom(options *connector.Options) Style {
+	return Style{DateOrder: options.Choice("date_order", "dmy", "mdy", "ymd"), EpochUnit: options.Choice("epoch_unit", "s", "ms", "us", "ns")}
 }
 
 // Or fills in what s leaves open from another style.
 func (s Style) Or(other Style) Style {
-	return Style{cmp.Or(s.Decimal, other.Decimal), cmp.Or(s.DateOrder, other.DateOrder)}
+	return Style{cmp.Or(s.Decimal, other.Decimal), cmp.Or(s.DateOrder, other.DateOrder), cmp.Or(s.EpochUnit, other.EpochUnit)}
 }
 
 // Clues collects what values give away about their style: 31/01/2024 does, and 03/04/2024 does not.
@@ -119,12 +120,18 @@ func (t *Table) respell(column int, cells []Cell) {
 			}
 		}
 	case kind == vector.Date || kind.IsTimestamp():
+		if kind.IsTimestamp() && style.EpochUnit != "" {
+			t.respellEpochs(column, cells, style.EpochUnit)
+		}
 		for row, c := range cells {
 			if c.IsNull() || c.End-c.Start > 4 && t.Text[c.Start+4] == '-' && isDigit(t.Text[c.Start+1]) && isDigit(t.Text[c.Start+2]) {
 				continue
 			}
 			date, ok := splitDate(bytes.TrimSpace(t.Bytes(c)))
 			if !ok {
+				if kind.IsTimestamp() && isLikelyEpoch(t.Bytes(c)) && !t.Fail(row, column, epochWithoutUnit(t.Bytes(c))) {
+					return
+				}
 				continue
 			}
 			if scratch, ok = date.appendISO(scratch[:0], style.DateOrder); ok {

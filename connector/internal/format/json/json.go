@@ -24,7 +24,7 @@ type reader struct {
 
 // NewReader returns the reader with the given options.
 func NewReader(options *connector.Options) codec.Reader {
-	return &reader{encoding: block.EncodingFrom(options), style: cell.Style{DateOrder: cell.DateOrderFrom(options)}}
+	return &reader{encoding: block.EncodingFrom(options), style: cell.TimeStyleFrom(options)}
 }
 
 func (r *reader) EstimateRows(file codec.Input) int64 {

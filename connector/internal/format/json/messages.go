@@ -9,7 +9,7 @@ import (
 
 // NewMessageReader returns what makes the decoders of messages that are one object each. None may be blank.
 func NewMessageReader(options *connector.Options) func(codec.Request) block.MessageDecoder {
-	style := cell.Style{DateOrder: cell.DateOrderFrom(options)}
+	style := cell.TimeStyleFrom(options)
 	return func(request codec.Request) block.MessageDecoder {
 		s := newSchema(planFor(request, &style), codec.Names(request.Fields))
 		return func(b *block.Block, ends []int) (connector.Chunk, error) {
