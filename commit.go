@@ -1,6 +1,7 @@
 package flowsql
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/flowsql/flowsql/storage"
@@ -39,7 +40,11 @@ func (e *Engine) derive(commit *storage.Commit, on *clock, fresh []*view, notice
 	e.counters.noteIn(commit)
 	for _, v := range e.updateViews(commit, fresh) {
 		hasRun = v.maintain(commit, slices.Contains(fresh, v)) || hasRun
-		v.rejects.report(func(n *Error) { notice(n.In("%s %q", v.relation.Kind, v.name())) })
+		v.rejects.report(func(n *Error) {
+			// psql does not show a notice's context.
+			n.Message += fmt.Sprintf(" of %s %q", v.relation.Kind, v.name())
+			notice(n)
+		})
 	}
 	return hasRun
 }

@@ -95,7 +95,7 @@ func (r *rejectCounts) report(notice func(*Error)) {
 	}
 	r.mutex.Unlock()
 	const see = "flowsql.rejected_rows has the most recent."
-	counts[exec.LateRow].report(notice, "came too late and", "ALLOWED LATENESS or a longer watermark delay would take such rows. "+see)
+	counts[exec.LateRow].report(notice, "came too late and", "A longer watermark delay would take such rows, and for windows and joins so would ALLOWED LATENESS. "+see)
 	counts[exec.LateRevision].report(notice, "changed too late and", "A closed window is not revised. ALLOWED LATENESS keeps it open longer. "+see)
 	counts[exec.BadRow].report(notice, "could not be used and", see)
 }

@@ -183,6 +183,8 @@ func (s *Session) refresh(c *ast.Refresh) error {
 		readsOutside = readsOutside || isRead && read.Relation.Storage == 0
 	})
 	if !readsOutside && (s.HasFailed == nil || !s.HasFailed(view)) {
+		s.Notice(sqlerr.New(sqlerr.SuccessfulCompletion, "materialized view %q is kept current, so it was not computed again", view.Name).
+			WithHint("To start it anew, with its side inputs and joined tables as they are now, use CREATE OR REPLACE MATERIALIZED VIEW."))
 		return nil
 	}
 	if !slices.EqualFunc(query.Fields(), view.Columns, func(f vector.Field, c catalog.Column) bool { return f.Type.Equal(c.Type) }) {
