@@ -93,7 +93,8 @@ type storedTime struct {
 	Column      int   `json:"column"`
 	IsEventTime bool  `json:"is_event_time,omitzero"`
 	Window      int   `json:"window,omitzero"`
-	Months      int64 `json:"months_to_end,omitzero"`
+	Months      int32 `json:"months_to_end,omitzero"`
+	Days        int32 `json:"days_to_end,omitzero"`
 	Micros      int64 `json:"micros_to_end,omitzero"`
 	Offset      int64 `json:"offset,omitzero"`
 }
@@ -163,7 +164,7 @@ func storeRelation(r *Relation) *storedRelation {
 	}
 	if w := r.Watermark; w != nil {
 		times := mapped(w.Times, func(t TimeColumn) storedTime {
-			return storedTime{t.Column, t.IsEventTime, t.Window, t.ToEnd.Months, t.ToEnd.Micros, t.Offset}
+			return storedTime{t.Column, t.IsEventTime, t.Window, t.ToEnd.Months, t.ToEnd.Days, t.ToEnd.Micros, t.Offset}
 		})
 		s.Watermark = &storedWatermark{w.Column, watermarkNames[w.Spec.Kind], w.Spec.Delay, w.Spec.Percentile, times, w.Text}
 	}
@@ -203,7 +204,7 @@ func (c *Codec) restoreRelation(s *storedRelation) *Relation {
 	}
 	if w := s.Watermark; w != nil {
 		times := mapped(w.Times, func(t storedTime) TimeColumn {
-			return TimeColumn{t.Column, t.IsEventTime, t.Window, window.Length{Months: t.Months, Micros: t.Micros}, t.Offset}
+			return TimeColumn{t.Column, t.IsEventTime, t.Window, datetime.Interval{Months: t.Months, Days: t.Days, Micros: t.Micros}, t.Offset}
 		})
 		r.Watermark = &Watermark{w.Column, window.WatermarkSpec{Kind: named(watermarkNames, w.Kind), Delay: w.Delay, Percentile: w.Percentile}, times, w.Text}
 	}

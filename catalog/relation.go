@@ -10,6 +10,7 @@ import (
 	"github.com/flowsql/flowsql/sql/ast"
 	"github.com/flowsql/flowsql/storage"
 	"github.com/flowsql/flowsql/vector"
+	"github.com/flowsql/flowsql/vector/datetime"
 	"github.com/flowsql/flowsql/vector/function"
 	"github.com/flowsql/flowsql/window"
 )
@@ -255,7 +256,7 @@ func (r *Relation) Reads(other OID, column int) bool {
 type TimeColumn struct {
 	Column      int
 	IsEventTime bool
-	Window      int           // The bounds of one window share it. It is zero for a plain event time.
-	ToEnd       window.Length // From a value to the watermark at which its rows are complete.
-	Offset      int64         // That of windows in months.
+	Window      int               // The bounds of one window share it. It is zero for a plain event time.
+	ToEnd       datetime.Interval // From a value to the watermark at which its rows are complete.
+	Offset      int64             // That of windows in months.
 }

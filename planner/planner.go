@@ -80,6 +80,6 @@ func finish(env *bind.Env, query lower.Query) ([]catalog.TimeColumn, error) {
 	if err := rewrite.Optimize(rules, query.Root); err != nil {
 		return nil, err
 	}
-	query.HasDaylightSaving = env.Context.Zone.String() != "UTC"
+	query.Zone = env.Context.Zone
 	return lower.Lower(query)
 }

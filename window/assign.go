@@ -87,10 +87,10 @@ func (a *Assigner) compute(t int64) {
 		overlap = 2 * day
 	}
 	for ; ; start = a.add(start, a.spec.Slide, -1) {
-		w := Window{a.instant(start), a.instant(a.add(start, a.spec.Size, 1))}
-		if w.End > t {
-			a.slice.End = min(a.slice.End, w.End)
-			a.keep(w)
+		if w := a.startingAt(start); w.End > t {
+			if a.slice.End = min(a.slice.End, w.End); !a.yieldsToNext(start, w) {
+				a.windows = append(a.windows, w)
+			}
 		} else if a.slice.Start = max(a.slice.Start, w.End); w.End <= t-overlap {
 			break
 		}
@@ -99,6 +99,20 @@ func (a *Assigner) compute(t int64) {
 	if overlap > 0 {
 		slices.SortStableFunc(a.windows, func(x, y Window) int { return cmp.Compare(x.End, y.End) })
 	}
+}
+
+func (a *Assigner) startingAt(wall int64) Window {
+	return Window{a.instant(wall), a.instant(a.add(wall, a.spec.Size, 1))}
+}
+
+// yieldsToNext reports whether a skipped hour has moved a window's bound onto that of the next.
+// A query that groups by that bound alone would count the rows of both.
+func (a *Assigner) yieldsToNext(wall int64, w Window) bool {
+	if a.zone == nil {
+		return false
+	}
+	next := a.startingAt(a.add(wall, a.spec.Slide, 1))
+	return next.Start < next.End && (next.Start == w.Start || next.End == w.End && a.spec.Size.Months == 0)
 }
 
 func (a *Assigner) cumulate(t int64) {

@@ -80,7 +80,9 @@ func TestCalendarWindows(t *testing.T) {
 			for d := -5; d < 400; d++ {
 				start, date := startOfDay(zone, year, 1, d), time.Date(year, 1, d, 0, 0, 0, 0, time.UTC)
 				days = append(days, Window{start, startOfDay(zone, year, 1, d+1)})
-				hops = append(hops, Window{start, startOfDay(zone, year, 1, d+3)})
+				if exists := func(d int) bool { return startOfDay(zone, year, 1, d) < startOfDay(zone, year, 1, d+1) }; exists(d) && exists(d+3) {
+					hops = append(hops, Window{start, startOfDay(zone, year, 1, d+3)})
+				}
 				monthToDate = append(monthToDate, Window{startOfDay(zone, date.Year(), int(date.Month()), 1), days[len(days)-1].End})
 			}
 			for month := 1; month <= 13; month += 3 {

@@ -34,6 +34,7 @@ func newcomer(t *testing.T) *client {
 	}
 	t.Cleanup(func() { _ = c.Close() })
 	c.run(`CREATE TABLE t (id int, name text); CREATE STREAM s (k int, ts timestamp);
+		CREATE STREAM timed (ts timestamp, other timestamp, WATERMARK FOR ts AS ts);
 		CREATE TABLE dates WITH (path = 'dates.csv');
 		CREATE STREAM followed (ts timestamp) WITH (path = 'rows.jsonl', follow = true)`)
 	return c
@@ -84,6 +85,12 @@ func TestErrorsSayWhatToDoNext(t *testing.T) {
 		{"SELECT * FROM TUMBLE(followed, ts, '1 minute') EMIT AFTER WATERMARK", refused,
 			"a clause such as WATERMARK FOR ts AS ts - INTERVAL '5 seconds', or use EMIT CHANGES."},
 		{"SELECT count(*) FROM s GROUP BY k EMIT AFTER WATERMARK", refused, "EMIT CHANGES or EMIT EVERY."},
+		{"SELECT count(*) FROM timed GROUP BY TUMBLE(other, '1 minute') EMIT AFTER WATERMARK", refused,
+			"Take the window over timed.ts as it stands, or over an earlier window's window_time, or use EMIT CHANGES."},
+		{"SELECT count(*) FROM t GROUP BY TUMBLE(to_timestamp(id), '1 minute') EMIT AFTER WATERMARK", refused, "a stream with a WATERMARK, or use EMIT CHANGES."},
+		{"SELECT row_number() OVER (ORDER BY ts) FROM timed EMIT AFTER WATERMARK ALLOWED LATENESS '1 minute'", refused,
+			"a longer watermark delay, or use EMIT CHANGES."},
+		{"CREATE STREAM u (ts bigint, WATERMARK FOR ts AS MANUAL)", sqlerr.DatatypeMismatch, "the option epoch_unit."},
 
 		{"COPY t TO 'out.xlsx'", refused, "add the option format."},
 		{"COPY t FROM 'named.csv'", sqlerr.InvalidTextRepresentation, "WITH (header)."},
@@ -115,6 +122,20 @@ func TestDoubtfulFilesGetANotice(t *testing.T) {
 		c.run("CREATE STREAM u " + definition + "; DROP STREAM u")
 		if got := strings.Join(c.notices, "\n"); got != want {
 			t.Errorf("%s\n   got %q\n  want %q", definition, got, want)
+		}
+	}
+}
+
+func TestViewsExplainThemselves(t *testing.T) {
+	c := newcomer(t)
+	c.run("CREATE MATERIALIZED VIEW minutes AS SELECT count(*) FROM timed GROUP BY TUMBLE(ts, '1 minute')")
+	for statement, want := range map[string]string{
+		"REFRESH MATERIALIZED VIEW minutes":                       `materialized view "minutes" is kept current, so it was not computed again: To start it anew`,
+		"INSERT INTO timed VALUES ('2024-05-02'), ('2024-05-01')": `1 row came too late and was left out of materialized view "minutes": A longer`,
+	} {
+		c.notices = nil
+		if c.run(statement); len(c.notices) != 1 || !strings.HasPrefix(c.notices[0], want) {
+			t.Errorf("%s\n   got %q\n  want %s...", statement, c.notices, want)
 		}
 	}
 }

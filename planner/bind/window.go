@@ -124,18 +124,26 @@ func (b *binder) windowInto(kind ast.WindowKind, eventTime *expr.Expr, args []as
 }
 
 func checkWindowSpec(spec window.Spec, at ast.Node) {
-	size, slide := spec.Size.Months+spec.Size.Micros, spec.Slide.Months+spec.Slide.Micros
 	switch {
 	case spec.Kind == window.Session && spec.Size.Months != 0:
-		refusef(at, sqlerr.InvalidParameterValue, "a session's gap cannot be in months, whose lengths differ")
-	case (spec.Size.Months == 0) != (spec.Slide.Months == 0):
-		refusef(at, sqlerr.InvalidParameterValue, "a window's size and its slide or step must both be in months, or neither")
-	case spec.Kind == window.Cumulate && size%slide != 0:
+		refuse(at, sqlerr.New(sqlerr.InvalidParameterValue, "a session's gap cannot be in months, whose lengths differ").WithHint("Give it in days."))
+	case spec.Kind == window.Cumulate && !isMultiple(spec.Size, spec.Slide):
 		refusef(at, sqlerr.InvalidParameterValue, "the size of CUMULATE must be a multiple of its step")
 	case spec.WindowsPerRow() > window.MaxWindowsPerRow:
 		refuse(at, sqlerr.New(sqlerr.ProgramLimitExceeded, "each row would be in %d windows, and the limit is %d", spec.WindowsPerRow(), window.MaxWindowsPerRow).
 			WithHint("Use a longer slide or step."))
 	}
+}
+
+// isMultiple reports whether a size is a whole number of steps, however long its months are.
+func isMultiple(size, step window.Length) bool {
+	switch {
+	case step.Months != 0:
+		return size.Months != 0 && size.Months%step.Months == 0
+	case size.Months != 0:
+		return datetime.MicrosPerDay%step.Micros == 0
+	}
+	return size.Micros%step.Micros == 0
 }
 
 // windowLength returns a length, and whether it was written in units of the calendar.
@@ -172,14 +180,13 @@ func (b *binder) duration(e ast.Expr, what string, least int64) int64 {
 
 // Duration returns the microseconds of an interval that must have a fixed length, and at least least of them.
 func Duration(v datetime.Interval, what string, least int64) (int64, error) {
-	const microsPerDay = 86_400_000_000
 	if v.Months != 0 {
 		return 0, sqlerr.New(sqlerr.InvalidParameterValue, "%s cannot be in months or years, whose lengths differ", what).WithHint("Give it in days.")
 	}
-	if math.Abs(float64(v.Days)*microsPerDay)+math.Abs(float64(v.Micros)) > window.MaxLength {
+	if math.Abs(float64(v.Days)*datetime.MicrosPerDay)+math.Abs(float64(v.Micros)) > window.MaxLength {
 		return 0, sqlerr.New(sqlerr.InvalidParameterValue, "%s is too long", what)
 	}
-	switch micros := int64(v.Days)*microsPerDay + v.Micros; {
+	switch micros := int64(v.Days)*datetime.MicrosPerDay + v.Micros; {
 	case micros >= least:
 		return micros, nil
 	case least > 0:

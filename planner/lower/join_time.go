@@ -97,7 +97,7 @@ func (l *lowering) joinByTime(op *plan.Join, node *plan.Node, sides *[2]*times, 
 		left, leftShift, isLeft := sides[0].shifted(operands[0])
 		right, rightShift, isRight := sides[1].shifted(operands[1])
 		var slack int64
-		if l.HasDaylightSaving && (leftShift.hasDays || rightShift.hasDays) && operands[0].Type.Kind == vector.TimestampTZ {
+		if l.hasDaylightSaving() && (leftShift.hasDays || rightShift.hasDays) && operands[0].Type.Kind == vector.TimestampTZ {
 			slack = 2 * time.Hour.Microseconds()
 		}
 		if !isLeft || !isRight || operator == "<>" || found && (left.value != clocks[0].value || right.value != clocks[1].value) {
@@ -130,7 +130,9 @@ func (l *lowering) joinByTime(op *plan.Join, node *plan.Node, sides *[2]*times, 
 	for side, clock := range clocks {
 		node.Inputs[side] = l.seal(node.Inputs[side], clock)
 		isFreed := reach[side] != window.MaxTime
-		sides[side] = sides[side].keeping(func(c timeColumn) bool { return c.value == clock.value }).withSeal(isFreed)
+		sides[side] = sides[side].keeping(func(c timeColumn) bool {
+			return c.value == clock.value || isFreed && boundsWindowOver(node.Inputs[side], c.value, clock.value)
+		}).withSeal(isFreed)
 		if holds := max(reach[side], 0); isFreed {
 			op.Expiry[side] = plan.Expiry{Time: clock.value, After: holds + l.Emit.Lateness + 1, Holds: holds}
 			if clock.isEnd() {
@@ -143,10 +145,18 @@ func (l *lowering) joinByTime(op *plan.Join, node *plan.Node, sides *[2]*times, 
 		sides[1] = &times{} // A right row of any age may be the nearest.
 	}
 	if max(reach[0], reach[1]) != window.MaxTime && clocks[0].value.Type.Equal(clocks[1].value.Type) {
-		clocks[0].family, clocks[0].toEnd = 0, window.Length{Micros: 1}
+		clocks[0].family, clocks[0].toEnd = 0, datetime.Interval{Micros: 1}
 		result.columns = append(result.columns, either(op, clocks[0], clocks[1])...)
 	}
 	return true
+}
+
+// boundsWindowOver reports whether a column is a bound of a window over an event time, and so is complete no sooner than that.
+func boundsWindowOver(node *plan.Node, column, eventTime *expr.Expr) bool {
+	return node.Contains(func(below *plan.Node) bool {
+		into, ok := below.Op.(*plan.WindowInto)
+		return ok && into.EventTime.Equal(eventTime) && slices.ContainsFunc(expr.Refs(into.Columns.List()), column.Equal)
+	})
 }
 
 // withoutDifference turns a - b < d into a < b + d.
@@ -183,12 +193,12 @@ func (t *times) shifted(e *expr.Expr) (c timeColumn, shift distance, ok bool) {
 	if step.Op != expr.OpConstant || step.Type.Kind != vector.Interval || step.IsNull() {
 		return c, shift, false
 	}
-	const microsPerDay, maxDays = 86_400_000_000, 100_000
+	const maxDays = 100_000
 	length := vector.At[datetime.Interval](step.Value, 0)
-	if length.Months != 0 || max(length.Days, -length.Days) > maxDays || max(length.Micros, -length.Micros) > maxDays*microsPerDay {
+	if length.Months != 0 || max(length.Days, -length.Days) > maxDays || max(length.Micros, -length.Micros) > maxDays*datetime.MicrosPerDay {
 		return c, shift, false
 	}
-	micros := int64(length.Days)*microsPerDay + length.Micros
+	micros := int64(length.Days)*datetime.MicrosPerDay + length.Micros
 	if e.Name == "-" {
 		micros = -micros
 	}

@@ -7,6 +7,8 @@
 package lower
 
 import (
+	"time"
+
 	"github.com/flowsql/flowsql/catalog"
 	"github.com/flowsql/flowsql/internal/sqlerr"
 	"github.com/flowsql/flowsql/planner/bind"
@@ -25,9 +27,11 @@ type Query struct {
 	IsView bool
 	// HasTTL says that state which would grow without bound is forgotten after a while.
 	HasTTL bool
-	// HasDaylightSaving says that a day in the query's time zone may not have 24 hours.
-	HasDaylightSaving bool
+	Zone   *time.Location
 }
+
+// hasDaylightSaving reports whether a day in the query's time zone may not have 24 hours.
+func (q Query) hasDaylightSaving() bool { return q.Zone.String() != "UTC" }
 
 // Lower finishes the plan in place. It returns the results that the watermark speaks of.
 func Lower(query Query) (watermarked []catalog.TimeColumn, err error) {

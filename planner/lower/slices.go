@@ -10,7 +10,7 @@ import (
 // combineBySlice has a lifted aggregation of overlapping windows take each row once.
 func (l *lowering) combineBySlice(op *plan.GroupByKey, node *plan.Node) {
 	into, ok := node.Input().Op.(*plan.WindowInto)
-	if !ok || into.Spec.Kind != window.Hop && into.Spec.Kind != window.Cumulate || into.Spec.Slide.Months != 0 || into.Calendar {
+	if !ok || into.Spec.Kind != window.Hop && into.Spec.Kind != window.Cumulate || into.Spec.Slide.Months != 0 || into.Spec.Size.Months != 0 || into.Calendar {
 		return
 	}
 	bounds := expr.SetOf(into.Columns.List())

@@ -1,13 +1,9 @@
 package lower
 
 import (
-	"fmt"
 	"slices"
 
-	"github.com/flowsql/flowsql/catalog"
 	"github.com/flowsql/flowsql/planner/plan"
-	"github.com/flowsql/flowsql/sql"
-	"github.com/flowsql/flowsql/vector/expr"
 	"github.com/flowsql/flowsql/window"
 )
 
@@ -166,8 +162,6 @@ func (l *lowering) chooseStrategy(op *plan.GroupByKey, node *plan.Node) {
 	}
 }
 
-const hintForWindows = "Group by the window_start and window_end of a window over a column with a WATERMARK, or use EMIT CHANGES or EMIT EVERY."
-
 // checkTrigger refuses a trigger that would never fire.
 func (l *lowering) checkTrigger(op *plan.GroupByKey, node *plan.Node) {
 	trigger := op.Strategy.Trigger
@@ -192,40 +186,4 @@ func needsWatermark(t window.Trigger) bool {
 		return slices.ContainsFunc(t.Children, needsWatermark)
 	}
 	return len(t.Children) > 0 && !slices.ContainsFunc(t.Children, func(child window.Trigger) bool { return !needsWatermark(child) })
-}
-
-// refuseNeverComplete blames a stream if it has no watermark and a window is over it, and otherwise the query.
-func (l *lowering) refuseNeverComplete(top *plan.Node) {
-	top.Walk(func(node *plan.Node) {
-		switch op := node.Op.(type) {
-		case *plan.WindowInto:
-			l.refuseWithoutWatermark(node, op.EventTime)
-		case *plan.Sessionize:
-			l.refuseWithoutWatermark(node, op.EventTime)
-		case *plan.GroupByKey:
-			if op.Gap != 0 {
-				l.refuseWithoutWatermark(node, op.EventTime)
-			}
-		}
-	})
-	l.refuse(hintForWindows, "this query would never emit: no watermark says when its results are complete")
-}
-
-func (l *lowering) refuseWithoutWatermark(windowed *plan.Node, eventTime *expr.Expr) {
-	windowed.Walk(func(node *plan.Node) {
-		read, ok := node.Op.(*plan.Read)
-		if !ok || read.Relation.Kind != catalog.Stream || read.Relation.Watermark != nil {
-			return
-		}
-		column := "time_column"
-		if i := slices.IndexFunc(read.Columns, func(c expr.Column) bool { return c.Ref().Equal(eventTime) }); i >= 0 {
-			column = sql.QuoteName(read.Columns[i].Name)
-		}
-		remedy := "Give it one, as in ALTER STREAM " + sql.QuoteName(read.Relation.Name) + " ADD"
-		if read.Relation.ExternalID != "" {
-			remedy = "Drop it, and create it again with columns that end in a clause such as"
-		}
-		l.refuse(fmt.Sprintf("%s WATERMARK FOR %s AS %[2]s - INTERVAL '5 seconds', or use EMIT CHANGES.", remedy, column),
-			"this query would never emit: stream %q has no watermark to say when a window is complete", read.Relation.Name)
-	})
 }

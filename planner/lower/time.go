@@ -6,6 +6,7 @@ import (
 	"github.com/flowsql/flowsql/catalog"
 	"github.com/flowsql/flowsql/planner/plan"
 	"github.com/flowsql/flowsql/storage"
+	"github.com/flowsql/flowsql/vector/datetime"
 	"github.com/flowsql/flowsql/vector/expr"
 	"github.com/flowsql/flowsql/window"
 )
@@ -39,7 +40,7 @@ func (l *lowering) deriveTimes(node *plan.Node) {
 		result = l.windowIntoTimes(op, node)
 	case *plan.Sessionize:
 		op.Watermarked, op.Lateness = input.watches(op.EventTime), l.Emit.Lateness
-		result = &times{input.isStalled, l.windowTimes(op.Columns, op.Watermarked, window.Length{}, 0)}
+		result = &times{input.isStalled, l.windowTimes(op.Columns, op.Watermarked, datetime.Interval{}, 0)}
 	case *plan.Flatten:
 		result = l.flattenTimes(op, node)
 	case *plan.GroupByKey:
@@ -89,11 +90,15 @@ func (l *lowering) readTimes(op *plan.Read, node *plan.Node) *times {
 	}
 	declared, result := relation.Watermark.Times, &times{}
 	if declared == nil {
-		declared = []catalog.TimeColumn{{Column: relation.Watermark.Column, IsEventTime: true, ToEnd: window.Length{Micros: 1}}}
+		declared = []catalog.TimeColumn{{Column: relation.Watermark.Column, IsEventTime: true, ToEnd: datetime.Interval{Micros: 1}}}
 	}
 	for _, c := range declared {
 		value := op.Columns[slices.Index(op.Indexes, c.Column)].Ref()
-		result.columns = append(result.columns, timeColumn{value: value, family: c.Window, isEventTime: c.IsEventTime, watermarked: true, toEnd: c.ToEnd, offset: c.Offset})
+		column := timeColumn{value: value, family: c.Window, isEventTime: c.IsEventTime, watermarked: true, toEnd: c.ToEnd, offset: c.Offset}
+		// Another zone's month could end days before the view's does.
+		if !column.dependsOnZone() || relation.Query.Zone.String() == l.Zone.String() {
+			result.columns = append(result.columns, column)
+		}
 	}
 	return l.withOwnFamilies(result)
 }
@@ -103,19 +108,27 @@ func (l *lowering) windowIntoTimes(op *plan.WindowInto, node *plan.Node) *times 
 	if op.DropsLate = input.watches(op.EventTime); op.DropsLate {
 		op.Lateness, op.Mark = l.Emit.Lateness, l.markOrCut(node.Input(), plan.AtLateRows)
 	}
-	var toEnd window.Length
-	var offset int64
-	switch spec := op.Spec; {
-	case spec.Kind == window.Session:
+	if op.Spec.Kind == window.Session {
 		return input
-	case spec.Kind == window.Cumulate, op.Calendar && l.HasDaylightSaving && (spec.Offset != 0 || spec.Size.Months == 0):
-		// Its start does not say when it ends, or not without the calendar.
-	case spec.Size.Months != 0:
-		toEnd, offset = spec.Size, spec.Offset
-	default:
-		toEnd = spec.Size
 	}
+	toEnd, offset := l.startToEnd(op)
 	return &times{input.isStalled, slices.Concat(input.columns, l.windowTimes(op.Columns, op.DropsLate, toEnd, offset))}
+}
+
+// startToEnd returns the way from a window's start to its end, or zero if the start does not say when it ends.
+func (l *lowering) startToEnd(op *plan.WindowInto) (toEnd datetime.Interval, offset int64) {
+	switch spec, clocksChange := op.Spec, op.Calendar && l.hasDaylightSaving(); {
+	case spec.Kind == window.Cumulate:
+	case spec.Size.Months != 0:
+		if !clocksChange || spec.Offset == 0 {
+			return datetime.Interval{Months: int32(spec.Size.Months)}, spec.Offset
+		}
+	case !clocksChange:
+		toEnd.Micros = spec.Size.Micros
+	case spec.Size.Micros%datetime.MicrosPerDay == 0:
+		toEnd.Days = int32(spec.Size.Micros / datetime.MicrosPerDay)
+	}
+	return toEnd, 0
 }
 
 // seal returns the rows of node but those for which a time column has expired.
@@ -125,7 +138,7 @@ func (l *lowering) seal(node *plan.Node, c timeColumn) *plan.Node {
 	}
 	// The rule for sessions is w > time + lateness, which for an end is one microsecond too slow.
 	drop := &plan.WindowInto{Spec: window.Spec{Kind: window.Session}, EventTime: c.end(), DropsLate: true, Lateness: l.Emit.Lateness - 1, KeepsUntimed: true}
-	if c.toEnd == (window.Length{Micros: 1}) {
+	if c.toEnd == (datetime.Interval{Micros: 1}) {
 		drop.EventTime, drop.Lateness = c.value, l.Emit.Lateness
 	}
 	drop.Mark = l.markOrCut(node, plan.AtLateRows)
@@ -152,7 +165,7 @@ func (l *lowering) flattenTimes(op *plan.Flatten, node *plan.Node) *times {
 			default:
 				// Event times of different kinds still make a plain one.
 				agree, sealed = agree && c.isEventTime && common.isEventTime, false
-				common.family, common.toEnd, common.offset = 0, window.Length{Micros: 1}, 0
+				common.family, common.toEnd, common.offset = 0, datetime.Interval{Micros: 1}, 0
 			}
 		}
 		if !agree || common.value == nil {
@@ -171,7 +184,7 @@ func (l *lowering) groupTimes(op *plan.GroupByKey, node *plan.Node) *times {
 			op.Session.End = l.Columns.New("window_end", op.EventTime.Type.Unconstrained())
 		}
 		op.Watermarked = input.watches(op.EventTime)
-		return &times{input.isStalled, l.windowTimes(op.Session, op.Watermarked, window.Length{}, 0)}
+		return &times{input.isStalled, l.windowTimes(op.Session, op.Watermarked, datetime.Interval{}, 0)}
 	}
 	bound, found := input.windowAmong(keyValues(op))
 	if !found {

@@ -7,7 +7,6 @@ import (
 	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/datetime"
 	"github.com/flowsql/flowsql/vector/expr"
-	"github.com/flowsql/flowsql/window"
 )
 
 // times is what a node's watermark says of its rows.
@@ -27,7 +26,7 @@ type timeColumn struct {
 	sealed bool
 	// isSpare marks a value that counts only if the query computes it, since another column says as much.
 	isSpare bool
-	toEnd   window.Length
+	toEnd   datetime.Interval
 	offset  int64 // That of windows in months, whose lengths count from before it.
 }
 
@@ -100,15 +99,21 @@ func (t *times) through(assignments []expr.Assignment) *times {
 func isWatermarked(c timeColumn) bool    { return c.watermarked }
 func isWatchedWindow(c timeColumn) bool  { return c.watermarked && c.family != 0 }
 func isPlainEventTime(c timeColumn) bool { return c.family == 0 }
-func (c timeColumn) isEnd() bool         { return c.toEnd == window.Length{} }
+func (c timeColumn) isEnd() bool         { return c.toEnd == datetime.Interval{} }
 func (c timeColumn) isLike(d timeColumn) bool {
 	return c.toEnd == d.toEnd && c.offset == d.offset && (c.family == 0) == (d.family == 0)
 }
 
+// dependsOnZone reports whether the column's end is found by a time zone's calendar.
+func (c timeColumn) dependsOnZone() bool {
+	return c.value.Type.Kind == vector.TimestampTZ && (c.toEnd.Months != 0 || c.toEnd.Days != 0)
+}
+
 // end returns the time at which a row's value of the column is complete.
+// Where the clocks change at a window's very bound, one found from its start is late by that change, and never early.
 func (c timeColumn) end() *expr.Expr {
 	e := c.value
-	for _, step := range []datetime.Interval{{Micros: -c.offset}, {Months: int32(c.toEnd.Months)}, {Micros: c.offset + c.toEnd.Micros}} {
+	for _, step := range []datetime.Interval{{Micros: -c.offset}, {Months: c.toEnd.Months, Days: c.toEnd.Days}, {Micros: c.offset + c.toEnd.Micros}} {
 		if step != (datetime.Interval{}) {
 			e = expr.MustCall("+", e, expr.Scalar(vector.Interval, step))
 		}
@@ -130,7 +135,7 @@ func (l *lowering) withOwnFamilies(t *times) *times {
 }
 
 // windowTimes describes a new window's columns. Its start says when it ends only if toEnd is given.
-func (l *lowering) windowTimes(columns plan.WindowColumns, watermarked bool, toEnd window.Length, offset int64) []timeColumn {
+func (l *lowering) windowTimes(columns plan.WindowColumns, watermarked bool, toEnd datetime.Interval, offset int64) []timeColumn {
 	l.families++
 	var list []timeColumn
 	add := func(column expr.Column, c timeColumn) {
@@ -139,9 +144,9 @@ func (l *lowering) windowTimes(columns plan.WindowColumns, watermarked bool, toE
 			list = append(list, c)
 		}
 	}
-	add(columns.Time, timeColumn{isEventTime: true, toEnd: window.Length{Micros: 1}})
+	add(columns.Time, timeColumn{isEventTime: true, toEnd: datetime.Interval{Micros: 1}})
 	add(columns.End, timeColumn{isEventTime: true})
-	if toEnd != (window.Length{}) {
+	if toEnd != (datetime.Interval{}) {
 		add(columns.Start, timeColumn{toEnd: toEnd, offset: offset})
 	}
 	return list
