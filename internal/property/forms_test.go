@@ -90,7 +90,7 @@ var forms = []form{
 	{"window_exists", timed, `SELECT k, v, s, window_time AS ts FROM TUMBLE($1, ts, INTERVAL '4 seconds') a
 		WHERE {|NOT }EXISTS (SELECT FROM TUMBLE($2, ts, INTERVAL '4 seconds') b WHERE a.window_end = b.window_end AND $on)`},
 	{"interval_join", timed | multiplies, `SELECT $pair, a.ts FROM $1 a {JOIN|LEFT JOIN} $2 b ON $on AND $between`},
-	{"interval_join_by_window", timedPanes | multiplies, `SELECT a.k, {sum(b.v)|count(b.k)}::int AS v, concat(window_start) AS s, $windowEnd AS ts
+	{"interval_join_by_window", timedPanes | merges | multiplies, `SELECT a.k, {sum(b.v)|count(b.k)}::int AS v, concat(window_start) AS s, $windowEnd AS ts
 		FROM {TUMBLE($1, ts, $seconds)|HOP($1, ts, $seconds, $seconds)} a {JOIN|LEFT JOIN} $2 b ON $on AND $between GROUP BY a.k, window_start, window_end, window_time`},
 	{"full_interval_join", timed | multiplies, `SELECT $pair, coalesce(a.ts, b.ts) AS ts FROM $1 a FULL JOIN $2 b ON $on AND $between`},
 	{"interval_exists", timed, `SELECT * FROM $1 a WHERE {|NOT }EXISTS (SELECT FROM $2 b WHERE $on AND $between)`},

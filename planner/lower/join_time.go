@@ -2,10 +2,8 @@ package lower
 
 import (
 	"slices"
-	"time"
 
 	"github.com/flowsql/flowsql/planner/plan"
-	"github.com/flowsql/flowsql/vector"
 	"github.com/flowsql/flowsql/vector/datetime"
 	"github.com/flowsql/flowsql/vector/expr"
 	"github.com/flowsql/flowsql/window"
@@ -24,6 +22,9 @@ func (l *lowering) joinTimes(op *plan.Join, node *plan.Node) *times {
 		return result
 	}
 	if !l.joinByWindow(op, node, &sides, result) && !l.joinByTime(op, node, &sides, result) {
+		if boundsRowsOfSessions(op, node) {
+			return result
+		}
 		sides = [2]*times{revisedBy(sides[0], sides[1], node.Inputs[1]), revisedBy(sides[1], sides[0], node.Inputs[0])}
 	}
 	// The columns of a side that may be padded with NULLs say nothing.
@@ -34,6 +35,15 @@ func (l *lowering) joinTimes(op *plan.Join, node *plan.Node) *times {
 		result.columns = slices.Concat(sides[0].columns, result.columns)
 	}
 	return result
+}
+
+// boundsRowsOfSessions reports whether a join of streams asks for the event time of rows in sessions, which has
+// no watermark there. Its matches may come after a session's end, and must not find that closed.
+func boundsRowsOfSessions(op *plan.Join, node *plan.Node) bool {
+	return op.Condition != nil && node.Inputs[0].Streams && node.Inputs[1].Streams && node.Contains(func(below *plan.Node) bool {
+		sessions, ok := below.Op.(*plan.Sessionize)
+		return ok && op.Condition.Contains(sessions.EventTime.Equal)
+	})
 }
 
 // revisedBy returns what is left of one side's times when the other side may revise its rows at any time.
@@ -94,12 +104,9 @@ func (l *lowering) joinByTime(op *plan.Join, node *plan.Node, sides *[2]*times, 
 	// A row of a side matches none of the other's that is more than its reach later.
 	reach := [2]int64{window.MaxTime, window.MaxTime}
 	bound := func(operands [2]*expr.Expr, operator string) {
-		left, leftShift, isLeft := sides[0].shifted(operands[0])
-		right, rightShift, isRight := sides[1].shifted(operands[1])
-		var slack int64
-		if l.hasDaylightSaving() && (leftShift.hasDays || rightShift.hasDays) && operands[0].Type.Kind == vector.TimestampTZ {
-			slack = 2 * time.Hour.Microseconds()
-		}
+		left, leftShift, isLeft := l.shifted(sides[0], operands[0])
+		right, rightShift, isRight := l.shifted(sides[1], operands[1])
+		slack := leftShift.slack + rightShift.slack
 		if !isLeft || !isRight || operator == "<>" || found && (left.value != clocks[0].value || right.value != clocks[1].value) {
 			return
 		}
@@ -111,7 +118,7 @@ func (l *lowering) joinByTime(op *plan.Join, node *plan.Node, sides *[2]*times, 
 		}
 	}
 	if op.AsOf != nil {
-		if op.AsOf.Operator[0] == '>' && sides[0].watches(op.AsOf.Sides[0]) && sides[1].watches(op.AsOf.Sides[1]) {
+		if op.AsOf.Operator[0] == '>' && sides[0].watches(withoutZoneCast(op.AsOf.Sides[0])) && sides[1].watches(withoutZoneCast(op.AsOf.Sides[1])) {
 			bound(op.AsOf.Sides, "=")
 		}
 	} else {
@@ -157,51 +164,4 @@ func boundsWindowOver(node *plan.Node, column, eventTime *expr.Expr) bool {
 		into, ok := below.Op.(*plan.WindowInto)
 		return ok && into.EventTime.Equal(eventTime) && slices.ContainsFunc(expr.Refs(into.Columns.List()), column.Equal)
 	})
-}
-
-// withoutDifference turns a - b < d into a < b + d.
-func withoutDifference(condition *expr.Expr) *expr.Expr {
-	if condition.Op != expr.OpCall || plan.Mirror[condition.Name] == "" {
-		return condition
-	}
-	difference, operator, limit := condition.Args[0], condition.Name, condition.Args[1]
-	if difference.Op == expr.OpConstant {
-		difference, operator, limit = limit, plan.Mirror[operator], difference
-	}
-	if !difference.IsCall("-") || len(difference.Args) != 2 || !difference.Args[1].Type.Kind.IsTimestamp() || limit.Op != expr.OpConstant {
-		return condition
-	}
-	return expr.MustCall(operator, difference.Args[0], expr.MustCall("+", difference.Args[1], limit))
-}
-
-// distance is a sum of intervals, with each day taken as 24 hours.
-type distance struct {
-	micros  int64
-	hasDays bool
-}
-
-// shifted recognises a watermarked event time plus or minus constants without months.
-func (t *times) shifted(e *expr.Expr) (c timeColumn, shift distance, ok bool) {
-	if !e.IsCall("+", "-") || len(e.Args) != 2 {
-		c, _ = t.find(e)
-		return c, shift, t.watches(e)
-	}
-	base, step := e.Args[0], e.Args[1]
-	if e.Name == "+" && base.Op == expr.OpConstant {
-		base, step = step, base
-	}
-	if step.Op != expr.OpConstant || step.Type.Kind != vector.Interval || step.IsNull() {
-		return c, shift, false
-	}
-	const maxDays = 100_000
-	length := vector.At[datetime.Interval](step.Value, 0)
-	if length.Months != 0 || max(length.Days, -length.Days) > maxDays || max(length.Micros, -length.Micros) > maxDays*datetime.MicrosPerDay {
-		return c, shift, false
-	}
-	micros := int64(length.Days)*datetime.MicrosPerDay + length.Micros
-	if e.Name == "-" {
-		micros = -micros
-	}
-	c, shift, ok = t.shifted(base)
-	return c, distance{shift.micros + micros, shift.hasDays || length.Days != 0}, ok
 }

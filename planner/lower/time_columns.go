@@ -40,11 +40,11 @@ func (t *times) find(e *expr.Expr) (timeColumn, bool) {
 	return timeColumn{}, false
 }
 
-// windowAmong returns the bound of a window among the values, choosing one that the watermark completes, and then an end.
+// windowAmong returns the bound of a window among the values, choosing one that the watermark completes, and then an end, or at least one that needs no calendar.
 func (t *times) windowAmong(values []*expr.Expr) (best timeColumn, found bool) {
 	for _, value := range values {
 		if c, ok := t.find(value); ok && c.family != 0 {
-			if !found || c.watermarked && !best.watermarked || c.watermarked == best.watermarked && c.isEnd() {
+			if !found || c.watermarked && !best.watermarked || c.watermarked == best.watermarked && (c.isEnd() || best.dependsOnZone()) {
 				best, found = c, true
 			}
 		}
