@@ -86,13 +86,19 @@ func (s *source) missingKey(found []vector.Field, entries []entry) *sqlerr.Error
 	return nil
 }
 
-// missingBase returns what a path on disk has before any wildcard, and whether that is not there.
+// base returns what the path has before any wildcard.
+func (s *source) base() string {
+	if !hasWildcard(s.pattern) {
+		return s.pattern
+	}
+	base, _, _ := parseGlob(s.pattern) // The pattern has been checked.
+	return base
+}
+
+// missingBase returns the base of a followed path on disk, and whether that is not there.
 func (s *source) missingBase() (base string, isMissing bool) {
 	d, isDisk := s.store.(disk)
-	if base = s.pattern; hasWildcard(base) {
-		base, _, _ = parseGlob(base) // The pattern has been checked.
-	}
-	if !isDisk || base == "" {
+	if base = s.base(); !isDisk || base == "" {
 		return "", false
 	}
 	name, err := d.resolve(base)

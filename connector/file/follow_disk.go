@@ -12,6 +12,7 @@ import (
 
 	"github.com/flowsql/flowsql/connector"
 	"github.com/flowsql/flowsql/connector/internal/wait"
+	"github.com/flowsql/flowsql/internal/sqlerr"
 )
 
 const (
@@ -101,7 +102,10 @@ func (w *diskWatch) run() error {
 // poll reports the faults that may pass, and returns the others.
 func (w *diskWatch) poll() error {
 	var entries []entry
-	if entries, w.trouble = w.access.find(w.source.pattern); w.trouble == nil {
+	if entries, w.trouble = w.access.find(w.source.pattern); w.trouble == nil && len(entries) == 0 {
+		w.trouble = w.missingDirectory()
+	}
+	if w.trouble == nil {
 		entries = slices.DeleteFunc(entries, func(e entry) bool { return !e.info.Mode().IsRegular() })
 		if err := w.reconcile(entries); err != nil {
 			return err
@@ -112,6 +116,27 @@ func (w *diskWatch) poll() error {
 	}
 	w.isTroubled = w.trouble != nil
 	return nil
+}
+
+// missingDirectory returns an error if the directory of the files being read is gone. It may be a
+// mount that will return, and files that were forgotten meanwhile would then be read again.
+func (w *diskWatch) missingDirectory() error {
+	if w.tails = slices.DeleteFunc(w.tails, (*tail).hasEnded); len(w.tails)+len(w.awaited) == 0 {
+		return nil
+	}
+	dir := w.source.base()
+	if slices.ContainsFunc(w.tails, func(t *tail) bool { return filepath.Clean(t.folderPath) == filepath.Clean(dir) }) {
+		dir = filepath.Dir(dir)
+	}
+	if _, err := w.access.stat(cmp.Or(dir, ".")); err != nil {
+		return w.errAway()
+	}
+	return nil
+}
+
+func (w *diskWatch) errAway() error {
+	return sqlerr.New(sqlerr.UndefinedFile, "the files of %q that were being read are not there", w.source.pattern).
+		WithHint("Check the mount, and --files or the working directory. The query goes on once a file matches.")
 }
 
 func (w *diskWatch) reconcile(entries []entry) error {
@@ -227,6 +252,9 @@ func (w *diskWatch) relocate(t *tail, entries []entry, listing map[uint64]entry)
 		}
 	}
 	if !isFound {
+		if len(entries) == 0 && t.seen.info == nil { // Not seen since the restart, which may have been in the wrong directory.
+			w.trouble = cmp.Or(w.trouble, w.errAway())
+		}
 		// One miss may be a rename in the middle of the search.
 		if t.misses++; t.misses < 2 || w.trouble != nil {
 			return false

@@ -85,6 +85,36 @@ func TestFollowThroughRotations(t *testing.T) {
 	}
 }
 
+func TestFollowOutlastsAMissingDirectory(t *testing.T) {
+	const state = "SELECT state, error LIKE '%are not there%' FROM flowsql.queries WHERE name = 'seen'"
+	for _, pattern := range []string{"in/*.json", "in/a.json", "in"} {
+		s := newSite(t)
+		s.add("in/a.json", numbers(1, 2))
+		s.follow(pattern, "")
+		s.awaitUpTo(2)
+
+		s.rename("in", "away")
+		s.Await(state, "retrying t")
+		s.add("away/a.json", numbers(3, 3))
+		s.rename("away", "in")
+		s.awaitUpTo(3)
+
+		// A mount point without its mount, or a start in the wrong directory.
+		s.restart(func() {
+			s.rename("in", "away")
+			must(t, os.Mkdir(s.at("in"), 0o700))
+		})
+		s.Await(state, "retrying t")
+		s.Exec("CHECKPOINT")
+		s.restart(func() {
+			must(t, os.Remove(s.at("in")))
+			s.rename("away", "in")
+		})
+		s.add("in/a.json", numbers(4, 4))
+		s.awaitUpTo(4)
+	}
+}
+
 func TestFollowTakesALastLineOnceItsFileIsRotatedAway(t *testing.T) {
 	s := newSite(t)
 	s.add("app.csv", "n\n1\n2")
