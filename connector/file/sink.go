@@ -91,6 +91,9 @@ func (s *sink) findDirectory(access Access, given *connector.Options) (err error
 	case !given.Has("path"):
 		return sqlerr.New(sqlerr.InvalidParameterValue, `the file connector needs the option "path"`).
 			WithHint("Add path = 'name', the directory for the sink's files.")
+	case strings.Contains(s.path, "*"):
+		return sqlerr.New(sqlerr.InvalidParameterValue, "a sink's path is a directory, not a pattern").
+			WithHint("Name the directory, and give the kind of file as the option format.")
 	case !object.IsURL(s.path):
 		s.dir, err = newDiskDirectory(access, s.path)
 		return err

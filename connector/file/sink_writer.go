@@ -2,6 +2,7 @@ package file
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/flowsql/flowsql/connector"
@@ -69,7 +70,9 @@ func (w *sinkWriter) errEncoding(err error) error {
 	if w.part.err != nil {
 		return w.part.err
 	}
-	return connector.Permanent{Cause: err}
+	cause := sqlerr.From(err)
+	return connector.Permanent{Cause: cause.WithHint("%s", strings.TrimSpace(cause.Hint+
+		" The row is already in the sink's outbox, so this needs CREATE OR REPLACE SINK, which writes all rows again."))}
 }
 
 func (w *sinkWriter) Prepare(_ context.Context, position int64) (token []byte, err error) {

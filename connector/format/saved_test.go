@@ -126,6 +126,10 @@ func TestCountsSince1970(t *testing.T) {
 		{"microseconds", "epoch_unit=us", "t timestamp", `{"t":1700000000123456}`, "2023-11-14 22:13:20.123456"},
 		{"nanoseconds", "epoch_unit=ns", "t timestamp", `{"t":1700000000123456789}`, "2023-11-14 22:13:20.123457"},
 		{"among other values", "epoch_unit=s", "t timestamp, n int8", `{"t":"2024-01-31 08:15","n":5}` + "\n" + `{"n":6}`, "2024-01-31 08:15:00|5;∅|6"},
+		{"exponent", "epoch_unit=ms", "t timestamp", `{"t":1.700000000123E12}`, "2023-11-14 22:13:20.123"},
+		{"nanoseconds with an exponent", "epoch_unit=ns", "t timestamp", `{"t":1.7e18}`, "ERROR 22008…integers"},
+		{"date", "epoch_unit=s", "d date", `{"d":1700000101}`, "2023-11-14"},
+		{"date without a unit", "", "d date", `{"d":1700000101}`, "ERROR 22008…epoch_unit"},
 		{"too large a unit", "epoch_unit=s", "t timestamp", `{"t":1700000000000}`, "ERROR 22008…years 1 to 9999…epoch_unit"},
 	})
 	checkTables(t, "t.csv", []readCase{
@@ -149,6 +153,8 @@ func TestCSVAsksWhereItIsInDoubt(t *testing.T) {
 		{"two delimiters", "", "", "a;b,c\nx;y,z\n", "ERROR 22P04…could be ',' or ';'…option delimiter"},
 		{"decimal commas without a header", "header=false", "column1 float8, column2 float8", "1,5;2,5\n3,5;4,5\n", "1.5|2.5;3.5|4.5"},
 		{"line break in a name", "", "a\rb int8, c int8", "\"a\rb\",c\n1,2\n", "1|2"},
+		{"total above a footer", "", "s text, n int8", "s,n\na,1\nb,2\nTotal,3\n\nGenerated 2024-01-01,\n", "ERROR 22P04 t.csv, line 4…total_rows"},
+		{"quote that is never closed", "", "n int8, s text", "n,s\n0,x\n1,\"open\n2,b\n3,c\n", "ERROR 22P04 t.csv, line 3…takes in the last 3 lines"},
 		{"units", "", "", "n,s\nkg,\n1,x\n2,y\n", "ERROR 22P04…line 2 looks like a row of units…header_rows"},
 		{"units as data", "header_rows=1", "n text, s text", "n,s\nkg,\n1,x\n2,y\n", "kg|∅;1|x;2|y"},
 		{"no units", "", "n text", "n\nkg\n1\n2\n", "kg;1;2"},

@@ -7,6 +7,7 @@ import (
 	"io"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/flowsql/flowsql/catalog"
 	"github.com/flowsql/flowsql/connector"
@@ -25,6 +26,7 @@ type loader struct {
 	where            *expr.Program // Nil if there is no WHERE.
 	stored, rejected int
 	firstRejection   *sqlerr.Error
+	hasValue         []bool // For JSON, by column given: whether any row had one.
 }
 
 func (e *edit) copyFrom(c *ast.Copy) (*Outcome, error) {
@@ -50,6 +52,10 @@ func (e *edit) copyFrom(c *ast.Copy) (*Outcome, error) {
 	if first := l.firstRejection; first != nil {
 		e.Notice(sqlerr.New(sqlerr.SuccessfulCompletion, "rows set aside by COPY: %d", l.rejected).
 			WithDetail("The first is at %s: %s.", first.Where, first.Message))
+	}
+	if i := slices.Index(l.hasValue, false); i >= 0 && l.stored > 0 {
+		e.Notice(sqlerr.New(sqlerr.SuccessfulCompletion, "no row had a value for the key %q", table.Columns[given[i]].Name).
+			WithHint("The column is NULL wherever its key is missing. Check its name, or list the other columns after the table to give it its default."))
 	}
 	return &Outcome{Tag: fmt.Sprint("COPY ", l.stored)}, nil
 }
@@ -98,6 +104,9 @@ func (l *loader) read(c *ast.Copy, columns []vector.Field) error {
 			return err
 		}
 		delete(options, "on_error")
+	}
+	if strings.EqualFold(cmp.Or(options["format"], format.Implied(c.Path)), "json") {
+		l.hasValue = make([]bool, len(columns))
 	}
 	if c.Path != "" {
 		return l.Files.Load(c.Path, options, columns, scan, l.load)
@@ -183,6 +192,9 @@ func (l *loader) load(split connector.Split) error {
 			return err
 		}
 		if err := l.take(next.chunk); err != nil {
+			if cause, ok := err.(*sqlerr.Error); ok && cause.Where == "" {
+				return cause.In("%s", split.Name())
+			}
 			return err
 		}
 	}
@@ -211,6 +223,11 @@ func (l *loader) take(chunk connector.Chunk) error {
 		}
 	}
 	for _, batch := range chunk.Batches {
+		for i := range l.hasValue {
+			for row := 0; !l.hasValue[i] && row < batch.Rows; row++ {
+				l.hasValue[i] = !batch.Columns[i].IsNull(row)
+			}
+		}
 		batch, err := l.widen(batch)
 		if err == nil && l.where != nil {
 			batch, err = l.where.Run(batch)

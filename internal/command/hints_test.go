@@ -92,6 +92,7 @@ func TestErrorsSayWhatToDoNext(t *testing.T) {
 			"a longer watermark delay, or use EMIT CHANGES."},
 		{"CREATE STREAM u (ts bigint, WATERMARK FOR ts AS MANUAL)", sqlerr.DatatypeMismatch, "the option epoch_unit."},
 
+		{"CREATE SINK u WITH (path = 'out/*.csv') AS TABLE t", sqlerr.InvalidParameterValue, "the option format."},
 		{"COPY t TO 'out.xlsx'", refused, "add the option format."},
 		{"COPY t FROM 'named.csv'", sqlerr.InvalidTextRepresentation, "WITH (header)."},
 		{"COPY t FROM 'named.csv' (header false)", sqlerr.InvalidTextRepresentation, "auto_detect."},
@@ -126,10 +127,11 @@ func TestDoubtfulFilesGetANotice(t *testing.T) {
 	}
 }
 
-func TestViewsExplainThemselves(t *testing.T) {
+func TestNoticesSayWhatWasLeftOut(t *testing.T) {
 	c := newcomer(t)
 	c.run("CREATE MATERIALIZED VIEW minutes AS SELECT count(*) FROM timed GROUP BY TUMBLE(ts, '1 minute')")
 	for statement, want := range map[string]string{
+		"COPY t FROM 'rare.jsonl'":                                `no row had a value for the key "name": The column is NULL`,
 		"REFRESH MATERIALIZED VIEW minutes":                       `materialized view "minutes" is kept current, so it was not computed again: To start it anew`,
 		"INSERT INTO timed VALUES ('2024-05-02'), ('2024-05-01')": `1 row came too late and was left out of materialized view "minutes": A longer`,
 	} {
@@ -137,5 +139,13 @@ func TestViewsExplainThemselves(t *testing.T) {
 		if c.run(statement); len(c.notices) != 1 || !strings.HasPrefix(c.notices[0], want) {
 			t.Errorf("%s\n   got %q\n  want %s...", statement, c.notices, want)
 		}
+	}
+}
+
+func TestCopyNamesTheFileThatBreaksAConstraint(t *testing.T) {
+	c := newcomer(t)
+	c.run("CREATE TABLE u (id int CHECK (id > 1), name text)")
+	if got := c.fail("COPY u FROM 'nam*.csv' (header)", sqlerr.CheckViolation).Where; !strings.HasSuffix(got, "named.csv") {
+		t.Errorf("the error is in %q", got)
 	}
 }

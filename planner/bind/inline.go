@@ -118,6 +118,11 @@ func (b *binder) checkSubqueries(call *invocation, subqueries []*subquery, at pl
 	if at.noSubqueries {
 		refusef(call.at, sqlerr.FeatureNotSupported, "cannot use function %s in %s, since its body is a query", call.Name, at.clause)
 	}
+	for _, expansion := range at.block.expansions {
+		if slices.ContainsFunc(call.args, expr.SetOf(expansion.Columns).Touches) {
+			refuse(call.at, sqlerr.Unsupported("a set-returning argument of %s, whose body is a query,", call.Name).WithHint("Move the set-returning call to FROM."))
+		}
+	}
 	for s := at.scope; s != nil; s = s.outer {
 		if len(s.tables) > 0 && slices.ContainsFunc(subqueries, func(sub *subquery) bool { return !sub.isPerRow && hasVolatile(sub.rows) }) {
 			refuse(call.at, errVolatileRows(call))

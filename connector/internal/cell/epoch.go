@@ -9,13 +9,13 @@ import (
 	"github.com/flowsql/flowsql/vector/pgtext"
 )
 
-// isEpoch reports whether a text is a plain number, which may have a fraction.
+// isEpoch reports whether a text is a plain number, which may have a fraction and an exponent.
 func isEpoch(text []byte) bool {
 	whole, rest := cutDigits(trimSign(bytes.TrimSpace(text)))
 	if len(rest) > 0 && rest[0] == '.' {
 		_, rest = cutDigits(rest[1:])
 	}
-	return len(whole) > 0 && len(rest) == 0
+	return len(whole) > 0 && (len(rest) == 0 || isExponent(rest))
 }
 
 // isLikelyEpoch recognizes a number too long to be a date such as 20240131. PostgreSQL would take 1700000101 for a day of the year 170000.
@@ -48,8 +48,7 @@ func parseEpoch(text []byte, unit string) (time.Time, error) {
 	case "ms":
 		digitsToMicros = 3
 	case "ns": // Today's counts have more digits than a narrow decimal.
-		whole, _, _ := bytes.Cut(text, []byte("."))
-		nanos, err := pgtext.ParseInt(whole, 64)
+		nanos, err := pgtext.ParseInt(text, 64)
 		return time.Unix(0, nanos).UTC(), err
 	}
 	micros, err := decimal.ParseNarrow(text, 18, digitsToMicros)
@@ -62,6 +61,6 @@ func epochWithoutUnit(text []byte) error {
 }
 
 func epochOutOfRange(text []byte, unit string) error {
-	return sqlerr.New(sqlerr.DatetimeFieldOverflow, "%s %s from 1970 is not within the years 1 to 9999", Excerpt(text), unit).
-		WithHint("Check the option epoch_unit.")
+	return sqlerr.New(sqlerr.DatetimeFieldOverflow, "%s %s from 1970 is not a time within the years 1 to 9999", Excerpt(text), unit).
+		WithHint("Check the option epoch_unit. Nanoseconds must be written as integers.")
 }

@@ -16,7 +16,7 @@ const EitherDecimal = "?"
 type Style struct {
 	Decimal   string // "." or ","; the other may then group the thousands.
 	DateOrder string // "dmy", "mdy" or "ymd".
-	EpochUnit string // What a number in a timestamp's place counts since 1970: "s", "ms", "us" or "ns".
+	EpochUnit string // What a number in the place of a date or timestamp counts since 1970: "s", "ms", "us" or "ns".
 }
 
 // StyleFrom reads the option decimal_separator, and those of TimeStyleFrom.
@@ -120,7 +120,7 @@ func (t *Table) respell(column int, cells []Cell) {
 			}
 		}
 	case kind == vector.Date || kind.IsTimestamp():
-		if kind.IsTimestamp() && style.EpochUnit != "" {
+		if style.EpochUnit != "" {
 			t.respellEpochs(column, cells, style.EpochUnit)
 		}
 		for row, c := range cells {
@@ -129,7 +129,7 @@ func (t *Table) respell(column int, cells []Cell) {
 			}
 			date, ok := splitDate(bytes.TrimSpace(t.Bytes(c)))
 			if !ok {
-				if kind.IsTimestamp() && isLikelyEpoch(t.Bytes(c)) && !t.Fail(row, column, epochWithoutUnit(t.Bytes(c))) {
+				if isLikelyEpoch(t.Bytes(c)) && !t.Fail(row, column, epochWithoutUnit(t.Bytes(c))) {
 					return
 				}
 				continue

@@ -2,6 +2,7 @@ package csv
 
 import (
 	"bytes"
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -114,7 +115,11 @@ func (d *dialect) copyField(text []byte, position int, r *record, f *field) (end
 func (d *dialect) quotedPart(text []byte, position int, r *record) (end int) {
 	end, escapes := d.closingQuote(text, position)
 	if end == len(text) {
-		r.fail(malformed("unterminated CSV quoted field"))
+		extent := ""
+		if lines := bytes.Count(bytes.TrimRight(text[position:], "\r\n"), []byte{d.lineBreak()}); lines > 0 {
+			extent = fmt.Sprintf(", which takes in the last %d lines", lines+1) // One bad row, to on_error.
+		}
+		r.fail(malformed("unterminated CSV quoted field%s", extent))
 	}
 	inside := text[position+1 : end]
 	for escapes {

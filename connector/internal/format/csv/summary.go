@@ -51,12 +51,28 @@ func (r *tableReader) tail(in codec.Input, s *sample) ([]byte, error) {
 	return io.ReadAll(r.encoding.Decode(io.NewSectionReader(in.File, max(in.File.Size()-tailSize, 0), tailSize)))
 }
 
+// lastAboveFooter returns the last record, passing over a few lines without numbers, such as the date of a report.
+func (s *sample) lastAboveFooter(tail []byte, styles []fieldStyle) (last record) {
+	const footerLines = 3
+	for range footerLines + 1 {
+		tail = bytes.TrimRight(tail, " \r\n"+string(rune(s.delimiter)))
+		start := bytes.LastIndexByte(tail, s.lineBreak()) + 1
+		s.split(tail, start, &last)
+		for i := range min(len(styles), len(last.fields)) {
+			if _, isNumber := styles[i].Number(last.value(i)); isNumber {
+				return last
+			}
+		}
+		tail = tail[:start]
+	}
+	return last
+}
+
 // endsInTotal reports whether a file's last row is called a total, and has the sum of
 // a field. If the sample is only the file's start, it must have more than the sum so far.
 func (s *sample) endsInTotal(tail []byte, styles []fieldStyle) bool {
-	var last record
-	tail = bytes.TrimRight(tail, " \r\n"+string(rune(s.delimiter)))
-	if s.split(tail, bytes.LastIndexByte(tail, s.lineBreak())+1, &last); !last.isTotal() {
+	last := s.lastAboveFooter(tail, styles)
+	if !last.isTotal() {
 		return false
 	}
 	sums, terms := make([]float64, len(styles)), make([]int, len(styles))
