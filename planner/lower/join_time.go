@@ -67,7 +67,7 @@ func (l *lowering) joinByWindow(op *plan.Join, node *plan.Node, sides *[2]*times
 		if !isLeft || !isRight || !isWatchedWindow(left) || !isWatchedWindow(right) || !left.isLike(right) {
 			continue
 		}
-		if !found {
+		if !found || first[0].dependsOnZone() && left.family == first[0].family && right.family == first[1].family {
 			first, found = [2]timeColumn{left, right}, true
 		}
 		if left.family == first[0].family {
@@ -78,7 +78,7 @@ func (l *lowering) joinByWindow(op *plan.Join, node *plan.Node, sides *[2]*times
 		return false
 	}
 	for side, bound := range first {
-		node.Inputs[side], sides[side] = l.seal(node.Inputs[side], bound), sides[side].ofWindow(bound.family)
+		node.Inputs[side], sides[side] = l.seal(node.Inputs[side], bound), l.ofWindow(sides[side], bound)
 		op.Expiry[side] = plan.Expiry{Time: bound.end(), After: l.Emit.Lateness, IsWindowEnd: true}
 	}
 	return true

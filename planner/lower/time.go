@@ -196,7 +196,7 @@ func (l *lowering) groupTimes(op *plan.GroupByKey, node *plan.Node) *times {
 		end, op.Keys = len(op.Keys), append(op.Keys, l.Columns.Assign("window_end", bound.end()))
 	}
 	op.WindowEnd = op.Keys[end].Column
-	return input.through(op.Keys).ofWindow(bound.family)
+	return l.ofWindow(input.through(op.Keys), bound)
 }
 
 // partitionTimes serves an operator that may revise any row of a partition.
@@ -209,7 +209,7 @@ func (l *lowering) partitionTimes(node *plan.Node, partition []*expr.Expr, windo
 		return input.keeping(func(c timeColumn) bool { return waits && isPlainEventTime(c) }).withSeal(false)
 	}
 	node.Inputs[0], *windowEnd = l.seal(node.Input(), bound), bound.end()
-	return input.ofWindow(bound.family)
+	return l.ofWindow(input, bound)
 }
 
 func (l *lowering) analyticTimes(op *plan.Analytic, node *plan.Node) *times {

@@ -72,8 +72,10 @@ func (t *times) keeping(match func(timeColumn) bool) *times {
 }
 
 // ofWindow returns the times of an operator that revises a window's rows until that expires.
-func (t *times) ofWindow(family int) *times {
-	return t.keeping(func(c timeColumn) bool { return c.family == family }).withSeal(true)
+// If it may find that moment late, the watermark will have passed the window's exact ends by then.
+func (l *lowering) ofWindow(t *times, bound timeColumn) *times {
+	mayBeLate := bound.dependsOnZone() && l.hasDaylightSaving()
+	return t.keeping(func(c timeColumn) bool { return c.family == bound.family && (!mayBeLate || c.dependsOnZone()) }).withSeal(true)
 }
 
 func (t *times) withSeal(sealed bool) *times {
