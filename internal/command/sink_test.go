@@ -71,3 +71,15 @@ func TestSinkIsNoTable(t *testing.T) {
 	c.fail("CREATE OR REPLACE SINK k WITH (path = 'out') AS SELECT 1", sqlerr.InsufficientPrivilege)
 	c.run("DROP SINK k")
 }
+
+func TestSinkSaysHowToGetPastAValueThatItCannotWrite(t *testing.T) {
+	c, _ := withSink(t)
+	const sink = "CREATE OR REPLACE SINK p WITH (path = 'p', format = 'parquet', on_error = 'skip') AS SELECT "
+	c.run("CREATE TABLE amounts (x numeric); " + sink + "x FROM amounts; INSERT INTO amounts VALUES (1), (1e25)")
+	if err := c.fail("CHECKPOINT", sqlerr.NumericValueOutOfRange); !strings.Contains(err.Hint, "CREATE OR REPLACE SINK") {
+		t.Errorf("the hint is %q", err.Hint)
+	}
+	c.run(sink + "x::numeric(20,2) FROM amounts")
+	c.run("CHECKPOINT")
+	c.expect("SELECT x FROM 'p/*.parquet'", "1.00")
+}
