@@ -78,7 +78,9 @@ func (l *lowering) joinByWindow(op *plan.Join, node *plan.Node, sides *[2]*times
 		return false
 	}
 	for side, bound := range first {
+		stacked := sides[side].keeping(func(c timeColumn) bool { return boundsWindowOver(node.Inputs[side], c.value, bound.value) })
 		node.Inputs[side], sides[side] = l.seal(node.Inputs[side], bound), l.ofWindow(sides[side], bound)
+		sides[side].columns = append(sides[side].columns, stacked.keeping(isWatermarked).withSeal(true).columns...)
 		op.Expiry[side] = plan.Expiry{Time: bound.end(), After: l.Emit.Lateness, IsWindowEnd: true}
 	}
 	return true
